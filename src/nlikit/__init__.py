@@ -1,0 +1,1 @@
+"""How robust is this NLI model, and what makes it more so?"""

@@ -1,0 +1,1 @@
+"""Labels, tables of pairs, corpora and test sets. No torch."""

@@ -1,0 +1,56 @@
+"""A test set, and the names and groups that the paper gives its test sets."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import pandas as pd
+
+from nlikit.data.pairs import sample
+from nlikit.errors import InputError, choose
+
+Origin = Literal["official", "rebuilt", "synthetic", "file"]
+
+STRESS = ("ST-WO", "ST-NE", "ST-LM", "ST-SE")
+ADVERSARIAL = ("PI-CD", "PI-SP", "IS-SD", "IS-CS", "LI-LI", "LI-TS", *STRESS)
+GENERALISATION = ("RTE", "DIAG", "SICK", "SciTail")
+ORIGINAL = ("DNLI", "ANLI", "SNLI", "MNLI")
+SET_NAMES = (*ADVERSARIAL, *GENERALISATION, *ORIGINAL)
+GROUPS = {"ST": STRESS, "adversarial": ADVERSARIAL, "generalisation": GENERALISATION, "all": SET_NAMES}
+
+
+def parse_set_names(names: str | list[str] | tuple[str, ...]) -> list[str]:
+    """The sets that a comma-separated list of sets and groups names, each once."""
+    given = [name for name in (names.split(",") if isinstance(names, str) else names) if name.strip()]
+    if not given:
+        raise InputError(f"Name at least one test set: {', '.join([*SET_NAMES, *GROUPS])}.")
+    spelt = (name.replace("_", "-").replace("generalization", "generalisation") for name in given)
+    chosen = [choose("test set", name, [*SET_NAMES, *GROUPS]) for name in spelt]
+    return list(dict.fromkeys(member for name in chosen for member in GROUPS.get(name, [name])))
+
+
+@dataclass(frozen=True, eq=False)
+class EvalSet:
+    """Labelled rows under a name.
+
+    Beside the pairs, `rows` has `source` (the split that a row derives from) and `source_row` (its number
+    there), so that rows which share a source are resampled together, and the `categories` columns. A row
+    may be in several categories of one column, joined by `;`. The index is the position in the whole set.
+    """
+
+    name: str
+    rows: pd.DataFrame
+    origin: Origin
+    total: int
+    categories: tuple[str, ...] = ()
+
+    @property
+    def metric(self) -> str:
+        return "matthews" if self.name == "DIAG" else "accuracy"
+
+    @property
+    def sampled(self) -> bool:
+        return len(self.rows) < self.total
+
+    def sample(self, size: int | None) -> "EvalSet":
+        """A fixed sample, stratified by label and by the first category."""
+        return replace(self, rows=sample(self.rows, size, by=["label", *self.categories[:1]]))

@@ -1,0 +1,47 @@
+"""The table of pairs: a DataFrame with `premise`, `hypothesis`, `label` and any categories.
+
+Rows are identified by position, because the ids of published corpora repeat.
+"""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import xxhash
+
+TEXT = ["premise", "hypothesis"]
+COLUMNS = [*TEXT, "label"]
+
+_WORD = re.compile(r"\w+(?=n't\b)|n't\b|'(?:s|re|ve|ll|d|m)\b|\w+|[^\w\s]", re.IGNORECASE)
+
+
+def words(text: str) -> list[str]:
+    """Words and punctuation marks, case kept, with clitics split off as in the Penn Treebank."""
+    return _WORD.findall(text)
+
+
+def fingerprint(pairs: pd.DataFrame) -> str:
+    """A hash of the texts and labels, in order."""
+    state = xxhash.xxh3_128()
+    for column in pairs.columns.intersection(COLUMNS).sort_values():
+        state.update("\0".join([*pairs[column].fillna("").tolist(), ""]).encode(errors="replace"))
+    return state.hexdigest()
+
+
+def sample(
+    pairs: pd.DataFrame, size: int | None, by: Sequence[str] = ("label",), seed: int = 0
+) -> pd.DataFrame:
+    """A seeded sample that keeps the shares of the `by` groups, the rows' order and their index.
+
+    A smaller sample is part of every larger one, so cached work on one serves the other.
+    """
+    if size is None or size >= len(pairs):
+        return pairs
+    # NumPy promises that this generator's stream never changes, and recorded samples rely on that.
+    random = np.random.RandomState(seed)
+    group = pairs.groupby(list(by), dropna=False).ngroup().to_numpy()
+    rank = pd.Series(random.random_sample(len(pairs))).groupby(group).rank(method="first").to_numpy()
+    offset = random.random_sample(group.max() + 1)
+    turn = (rank - offset[group]) / np.bincount(group)[group]
+    return pairs.iloc[np.sort(np.argsort(turn, kind="stable")[:size])]

@@ -1,0 +1,18 @@
+"""The error that users see in place of a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Something that the user can put right. The message names the cause and the remedy."""
+
+
+def choose(kind: str, name: object, choices: Iterable[str]) -> str:
+    """The choice that `name` spells, in any letter case."""
+    spellings = {choice.lower(): choice for choice in choices}
+    wanted = str(name).strip().lower()
+    if wanted in spellings:
+        return spellings[wanted]
+    hint = "".join(f" Did you mean {spellings[near]!r}?" for near in get_close_matches(wanted, spellings, 1))
+    raise InputError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(spellings.values())}.")

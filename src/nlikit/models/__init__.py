@@ -1,0 +1,1 @@
+"""Pairs in, probabilities over named labels out."""

@@ -1,0 +1,14 @@
+"""Progress and notices, both on standard error."""
+
+import logging
+import sys
+
+from tqdm import tqdm
+
+log = logging.getLogger("nlikit")
+
+
+def progress(description: str, total: int, unit: str = "pair") -> tqdm:
+    """A bar that stays silent for quick work, and writes seldom to a log file."""
+    interval = 0.2 if sys.stderr.isatty() else 20
+    return tqdm(desc=description, total=total, unit=unit, leave=False, delay=3, mininterval=interval)

@@ -1,0 +1,29 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of real corpora, format samples and oracles that may stand beside the checkout."""
+    if SHARED.is_dir():
+        return SHARED
+    if os.environ.get("NLIKIT_REQUIRE_SHARED"):
+        pytest.fail(f"NLIKIT_REQUIRE_SHARED is set, but {SHARED} is missing")
+    pytest.skip("needs the real corpora in ../shared")
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path_factory, monkeypatch):
+    """Each test starts with an empty cache and store, and no data folder."""
+    folder = tmp_path_factory.mktemp("cache")
+    monkeypatch.setenv("NLIKIT_CACHE", str(folder))
+    monkeypatch.delenv("NLIKIT_DATA", raising=False)
+    return folder
