@@ -1,0 +1,223 @@
+"""The paper's eighteen test sets, and test sets from a user's table."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import pandas as pd
+
+from nlikit.data import rebuild
+from nlikit.data.corpora import Corpora, CorpusSource
+from nlikit.data.evalset import ADVERSARIAL, SET_NAMES, EvalSet, Origin
+from nlikit.data.pairs import COLUMNS, TEXT
+from nlikit.data.rebuild.links import letters, source_rows
+from nlikit.data.rebuild.remembered import remembered
+from nlikit.errors import InputError, choose
+from nlikit.progress import log
+
+MERGED = "robust_nli/test"
+MNLI = "mnli/dev_mismatched"
+PHENOMENA = ("lexical_semantics", "predicate_argument_structure", "logic", "knowledge")
+MAX_CATEGORIES = 30
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A test set: `build` makes its rows from the tables of `parts`, which are named `corpus/split`."""
+
+    parts: tuple[str, ...]
+    categories: tuple[str, ...] = ()
+    build: Callable[..., pd.DataFrame] = lambda rows: rows
+    origin: Origin = "official"
+    dev: str | None = None
+
+
+def _edited(edit: Callable[[pd.DataFrame], pd.DataFrame], category: str = "genre") -> Recipe:
+    return Recipe((MNLI,), (category,), edit, "rebuilt")
+
+
+def _selected(select: Callable[..., pd.DataFrame]) -> Recipe:
+    return Recipe(("mnli/train", MNLI), ("genre",), lambda *tables: remembered(select, *tables), "rebuilt")
+
+
+def _lexical_inference(antonyms: pd.DataFrame, breaking: pd.DataFrame) -> pd.DataFrame:
+    return pd.concat([antonyms.assign(category="antonyms_stress"), breaking])
+
+
+RECIPES = {
+    "PI-CD": Recipe(("snli/test_hard",)),
+    "PI-SP": _selected(rebuild.against_patterns),
+    "IS-SD": Recipe(("hans/test",), ("subcase", "heuristic")),
+    "IS-CS": _selected(rebuild.lexically_misleading),
+    "LI-LI": Recipe(("stress_antonym/test", "breaking_nli/test"), ("category",), _lexical_inference),
+    "LI-TS": _edited(rebuild.text_swap),
+    "ST-WO": _edited(rebuild.word_overlap),
+    "ST-NE": _edited(rebuild.negation),
+    "ST-LM": _edited(rebuild.length_mismatch),
+    "ST-SE": _edited(rebuild.spelling_errors, "error"),
+    "RTE": Recipe(("rte/dev",), dev="rte/train"),
+    "DIAG": Recipe(("diagnostic/test",), ("domain", *PHENOMENA)),
+    "SICK": Recipe(("sick/test",), dev="sick/dev"),
+    "SciTail": Recipe(("scitail/test",), dev="scitail/dev"),
+    "DNLI": Recipe(("dnli/test",), ("subset",), dev="dnli/dev"),
+    "ANLI": Recipe(("anli/test",), ("round",), dev="anli/dev"),
+    "SNLI": Recipe(("snli/test",), dev="snli/dev"),
+    "MNLI": Recipe((MNLI,), ("genre",), dev="mnli/dev_matched"),
+}
+DNLI_STAND_IN = Recipe(("dnc/test",), ("subset",), origin="rebuilt", dev="dnc/dev")
+
+_WITHOUT = {
+    MERGED: "The authors' merged benchmark is not at hand, so adversarial sets are assembled or rebuilt.",
+    "dnli/test": "The paper's DNLI is not at hand, so DNC stands in for it.",
+}
+
+
+class Benchmark:
+    """The test sets of a source of corpora.
+
+    `official` is about the authors' merged file and their DNLI: True insists on them, False never uses
+    them, and None prefers them where they can be had.
+    """
+
+    def __init__(self, corpora: CorpusSource, official: bool | None = None) -> None:
+        if official and corpora.synthetic:
+            raise InputError("A generated corpus has no official test sets. Use the real corpora for those.")
+        self.corpora = corpora
+        self.official = official
+        self._sets: dict[str, EvalSet] = {}
+        self._missed: set[str] = set()
+
+    def load(self, name: str) -> EvalSet:
+        name = choose("test set", name, SET_NAMES)
+        if name not in self._sets:
+            merged = name in ADVERSARIAL and self._uses(MERGED, instead_of=RECIPES[name].parts)
+            self._sets[name] = self._from_merged(name) if merged else self._build(name, self._recipe(name))
+        return self._sets[name]
+
+    def dev(self, name: str) -> EvalSet:
+        """Rows for model selection, from the corpus of test set `name` but without any of its pairs."""
+        name = choose("set with a dev split", name, [name for name in RECIPES if RECIPES[name].dev])
+        recipe = self._recipe(name)
+        tested = pd.MultiIndex.from_frame(self.load(name).rows[TEXT])
+
+        def untested(rows: pd.DataFrame) -> pd.DataFrame:
+            return rows[~pd.MultiIndex.from_frame(rows[TEXT]).isin(tested)]
+
+        return self._build(name, replace(recipe, parts=(str(recipe.dev),), build=untested))
+
+    def _recipe(self, name: str) -> Recipe:
+        if name == "DNLI" and not self._uses("dnli/test", instead_of=DNLI_STAND_IN.parts):
+            return DNLI_STAND_IN
+        return RECIPES[name]
+
+    def _table(self, part: str) -> pd.DataFrame:
+        return _with_source(self.corpora.load(*part.split("/")), part)
+
+    def _build(self, name: str, recipe: Recipe) -> EvalSet:
+        rows = recipe.build(*map(self._table, recipe.parts))
+        if rows.empty:
+            raise InputError(
+                f"No row of {recipe.parts[-1]} qualifies for {name}. Use larger corpora, or leave the set out."
+            )
+        categories = [column for column in recipe.categories if column in rows]
+        kept = rows.filter([*COLUMNS, "id", "source", "source_row", *categories])
+        return _eval_set(name, kept, "synthetic" if self.corpora.synthetic else recipe.origin, categories)
+
+    def _uses(self, part: str, instead_of: Sequence[str]) -> bool:
+        """Whether to use one of the authors' own files, which is fetched if need be."""
+        if self.official is not None or self.corpora.synthetic:
+            return bool(self.official)
+        if part in self._missed:
+            return False
+        if self._at_hand(part):
+            return True
+        reason = ""
+        if not self._in_folder(instead_of):
+            try:
+                self._table(part)
+                return True
+            except InputError as error:
+                reason = " It could not be downloaded."
+                log.debug("%s", error)
+        self._missed.add(part)
+        log.warning("%s%s `nlikit data get %s` fetches it.", _WITHOUT[part], reason, part.split("/")[0])
+        return False
+
+    def _at_hand(self, part: str) -> bool:
+        return isinstance(self.corpora, Corpora) and bool(self.corpora.find(*part.split("/")))
+
+    def _in_folder(self, parts: Sequence[str]) -> bool:
+        given = isinstance(self.corpora, Corpora) and bool(self.corpora.folder)
+        return given and all(map(self._at_hand, parts))
+
+    @cached_property
+    def _merged(self) -> dict[str, EvalSet]:
+        sets = _sets_by_split(self._table(MERGED), "official")
+        return {test_set.name: test_set for test_set in sets}
+
+    def _from_merged(self, name: str) -> EvalSet:
+        if name not in self._merged:
+            raise InputError(f"The merged benchmark file has no {name} rows. Replace it with a whole copy.")
+        if name == "IS-SD" and self._at_hand("hans/test"):
+            return _with_categories(self._merged[name], self._build(name, RECIPES[name]))
+        return self._merged[name]
+
+
+def sets_in(table: pd.DataFrame, name: str) -> list[EvalSet]:
+    """A user's pairs as one set called `name`, or as several if they have the benchmark's `split` column.
+
+    In the second case the column `file_row` gives each row's position in `table`.
+    """
+    table = table.rename(columns={"source": "file_source", "source_row": "file_source_row"})
+    rows = _with_source(table, name)
+    if "split" in rows and _set_names(rows).isin(SET_NAMES).any():
+        return _sets_by_split(rows, "file")
+    return [_eval_set(name, rows, "file", _categories(rows))]
+
+
+def _with_source(table: pd.DataFrame, source: str) -> pd.DataFrame:
+    return table.reset_index(drop=True).assign(source=source, source_row=range(len(table)))
+
+
+def _eval_set(name: str, rows: pd.DataFrame, origin: Origin, categories: Sequence[str]) -> EvalSet:
+    as_text = {column: rows[column].convert_dtypes().astype("str").fillna("") for column in categories}
+    return EvalSet(name, rows.assign(**as_text).reset_index(drop=True), origin, len(rows), tuple(categories))
+
+
+def _set_names(rows: pd.DataFrame) -> pd.Series:
+    spellings = {name.upper(): name for name in SET_NAMES}
+    split = rows["split"].astype("str").fillna("no split")
+    return split.str.upper().str.replace("_", "-").map(spellings).fillna(split)
+
+
+def _sets_by_split(rows: pd.DataFrame, origin: Origin) -> list[EvalSet]:
+    rows = rows.assign(file_row=rows["source_row"])
+    sets = {str(name): part for name, part in rows.groupby(_set_names(rows), sort=False)}
+    for name, numbers in source_rows(sets).items():
+        sets[name] = sets[name].assign(source=sets[name]["source"] + ":mnli", source_row=numbers)
+    return [_eval_set(name, part, origin, _categories(part)) for name, part in sets.items()]
+
+
+def _categories(rows: pd.DataFrame) -> list[str]:
+    """The columns that sort rows into a few groups, unlike ids, measurements and free text."""
+    most = min(MAX_CATEGORIES, len(rows) // 2)
+    return [
+        column
+        for column in rows.columns.drop([*COLUMNS, "id", "source", "source_row"], errors="ignore")
+        if pd.api.types.infer_dtype(rows[column]) in ("string", "integer", "boolean", "categorical")
+        and 1 < rows[column].nunique() <= most
+    ]
+
+
+def _with_categories(merged: EvalSet, part: EvalSet) -> EvalSet:
+    """`merged` with the ids and categories of `part`, provided that the two hold the same pairs."""
+
+    def keys(rows: pd.DataFrame) -> pd.MultiIndex:
+        text = letters(rows["premise"]) + " " + letters(rows["hypothesis"])
+        return pd.MultiIndex.from_arrays([text, text.groupby(text).cumcount()])
+
+    positions = keys(part.rows).get_indexer(keys(merged.rows))
+    if (positions < 0).any():
+        return merged
+    carried = part.rows.filter(["id", *part.categories]).iloc[positions].reset_index(drop=True)
+    return replace(merged, rows=merged.rows.assign(**carried), categories=part.categories)

@@ -1,0 +1,1 @@
+"""Getting corpora from the hub or from their authors."""
