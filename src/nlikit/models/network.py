@@ -25,6 +25,8 @@ class Network(nn.Module, ABC, Generic[Example]):
     # What one forward pass may hold on a CPU, and the share of it that may be padding.
     token_budget: int = 2048
     max_padding: float = 0.25
+    # A network that packs its examples end to end pays nothing for their unequal lengths.
+    packs: bool = False
 
     @abstractmethod
     def encode(self, pairs: pd.DataFrame) -> list[Example]:

@@ -1,0 +1,71 @@
+"""A network as a model: each distinct pair is computed once, and remembered."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from nlikit.cache import RowCache, digest
+from nlikit.errors import InputError
+from nlikit.models.device import Precision, compute_dtype, device
+from nlikit.models.inference import probabilities_by_piece
+from nlikit.models.network import Network
+from nlikit.progress import progress
+from nlikit.scoring.predictions import from_probabilities
+
+_VERSION = 1
+# Pairs are encoded, sorted by length and cached this many at a time, which bounds memory and lost work.
+_CHUNK = 4096
+
+
+class Classifier:
+    """`load` is called only if a pair is not in the cache, which `fingerprint` of the weights names."""
+
+    def __init__(
+        self,
+        load: Callable[[], Network],
+        fingerprint: str | None,
+        labels: Sequence[str],
+        precision: Precision,
+    ) -> None:
+        self._load, self.labels, self.precision = load, tuple(labels), precision
+        identity = (_VERSION, fingerprint, str(compute_dtype(precision)))
+        self._cache = RowCache("predictions", *identity) if fingerprint else None
+
+    @cached_property
+    def network(self) -> Network:
+        return self._load().to(device())
+
+    def predict(self, pairs: pd.DataFrame) -> pd.DataFrame:
+        outputs = self.outputs(pairs)
+        return from_probabilities(outputs[:, :-1], self.labels).assign(truncated=outputs[:, -1] > 0)
+
+    def outputs(self, pairs: pd.DataFrame) -> np.ndarray:
+        """For each pair, the probabilities in the head's own order and whether it was truncated."""
+        keys = [
+            digest(*texts) for texts in zip(pairs.premise.tolist(), pairs.hypothesis.tolist(), strict=True)
+        ]
+        found = self._cache.get(keys) if self._cache else {}
+        missing = list({key: row for row, key in enumerate(keys) if key not in found}.values())
+        with progress("Predicting", len(missing)) as bar:
+            for start in range(0, len(missing), _CHUNK):
+                rows = missing[start : start + _CHUNK]
+                values = self._compute(pairs.iloc[rows], bar.update)
+                computed = {keys[row]: value.tobytes() for row, value in zip(rows, values, strict=True)}
+                found |= computed
+                if self._cache:
+                    self._cache.put(computed)
+        outputs = np.frombuffer(b"".join(found[key] for key in keys), dtype=np.float32)
+        return outputs.reshape(len(keys), len(self.labels) + 1)
+
+    def _compute(self, pairs: pd.DataFrame, advance: Callable[[int], object]) -> np.ndarray:
+        examples = self.network.encode(pairs)
+        outputs = np.zeros((len(examples), len(self.labels) + 1), dtype=np.float32)
+        outputs[:, -1] = [self.network.truncated(example) for example in examples]
+        for piece, values in probabilities_by_piece(self.network, examples, self.precision):
+            outputs[piece, :-1] = values
+            advance(len(piece))
+        if not np.isfinite(outputs).all():
+            raise InputError("The model's output is not a number. Its weights are damaged or have diverged.")
+        return outputs

@@ -1,0 +1,35 @@
+"""Where a model runs, and in which number format."""
+
+from typing import Literal
+
+import torch
+
+Precision = Literal["full", "mixed"]
+
+
+def device() -> torch.device:
+    return (
+        torch.device("cuda", torch.cuda.current_device())
+        if torch.cuda.is_available()
+        else torch.device("cpu")
+    )
+
+
+def default_precision() -> Precision:
+    """Mixed on a GPU. On a CPU, float32 gives the same labels as plain transformers."""
+    return "mixed" if torch.cuda.is_available() else "full"
+
+
+def compute_dtype(precision: Precision) -> torch.dtype:
+    """`mixed` is a 16-bit format where the hardware has one; emulating it is slower than float32."""
+    if precision == "full":
+        return torch.float32
+    if torch.cuda.is_available():
+        return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
+    return torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
+
+
+def autocast(precision: Precision) -> torch.autocast:
+    dtype = compute_dtype(precision)
+    mixed = dtype != torch.float32
+    return torch.autocast(device().type, dtype if mixed else None, enabled=mixed)

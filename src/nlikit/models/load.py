@@ -1,0 +1,119 @@
+"""Loading Hugging Face checkpoints, to predict with or to train."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import torch
+
+from nlikit.data.labels import CLASSES, parse_order
+from nlikit.errors import InputError
+from nlikit.models.checkpoint import checkpoint_config, checkpoint_fingerprint, checkpoint_folder, trusted
+from nlikit.models.classifier import Classifier
+from nlikit.models.device import Precision, default_precision
+from nlikit.models.label_order import PROBE_PAIRS, output_names, settle_order, stated_order
+from nlikit.models.model import Ensemble, Model
+from nlikit.models.packed import PackedTransformer, can_pack
+from nlikit.models.transformer import Transformer
+
+Order = str | Sequence[str] | None
+
+
+def load_model(names: str | Sequence[str], precision: Precision | None = None) -> Model:
+    """One checkpoint, or the ensemble of several."""
+    members = [
+        load_classifier(name, None, precision) for name in ([names] if isinstance(names, str) else names)
+    ]
+    return members[0] if len(members) == 1 else Ensemble(members)
+
+
+def load_classifier(name: str, order: Order = None, precision: Precision | None = None) -> Classifier:
+    """A trained NLI checkpoint. `order` names its outputs where its configuration does not, or errs."""
+    config = checkpoint_config(name)
+    outputs = output_names(config)
+    if len(outputs) not in (2, 3):
+        raise InputError(f"{name} is not an NLI model: it has {len(outputs)} outputs, not two or three.")
+    claimed = parse_order(order) if order else stated_order(config)
+    if claimed and len(claimed) != len(outputs):
+        raise InputError(f"{name} has {len(outputs)} outputs, but the order names {len(claimed)} labels.")
+    load = partial(_trained_transformer, name, tuple(outputs))
+    classifier = Classifier(load, checkpoint_fingerprint(name), outputs, precision or default_precision())
+    classifier.labels = settle_order(name, claimed, classifier.outputs(PROBE_PAIRS)[:, :-1])
+    return classifier
+
+
+def load_trainable(
+    name: str, layers: int | None = None, dropout: float | None = None, order: Order = None
+) -> Transformer:
+    """A checkpoint to train, cut to its first `layers`. A three-way NLI head is kept; any other is replaced."""
+    is_three_way = len(output_names(checkpoint_config(name))) == 3
+    labels = load_classifier(name, order).labels if is_three_way or order else ()
+    labels = labels if len(labels) == 3 else CLASSES
+    changes: dict[str, Any] = {
+        "id2label": dict(enumerate(labels)),
+        "label2id": {label: index for index, label in enumerate(labels)},
+        "problem_type": "single_label_classification",
+    }
+    network, _ = _load(name, labels, changes, layers)
+    if dropout is not None:
+        for module in network.modules():
+            if isinstance(module, torch.nn.Dropout):
+                module.p = dropout
+    return network
+
+
+def _trained_transformer(name: str, labels: tuple[str, ...]) -> Transformer:
+    network, untrained = _load(name, labels, {})
+    if untrained:
+        raise InputError(
+            f"{name} is not a trained classifier: it has no weights for {', '.join(untrained[:3])}."
+        )
+    return network
+
+
+def _load(
+    name: str, labels: tuple[str, ...], changes: dict[str, Any], layers: int | None = None
+) -> tuple[Transformer, list[str]]:
+    """The network, and the names of the weights that the checkpoint did not supply."""
+    from safetensors import SafetensorError
+    from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
+
+    folder, trust = checkpoint_folder(name), {"trust_remote_code": trusted()}
+    try:
+        with quiet_transformers():
+            config = AutoConfig.from_pretrained(folder, **trust)
+            if layers and layers > config.num_hidden_layers:
+                raise InputError(f"it has {config.num_hidden_layers} layers, not {layers}.")
+            config.update(changes | ({"num_hidden_layers": layers} if layers else {}))
+            model, report = AutoModelForSequenceClassification.from_pretrained(
+                folder,
+                config=config,
+                dtype=torch.float32,
+                ignore_mismatched_sizes=True,
+                output_loading_info=True,
+                **trust,
+            )
+            tokenizer = AutoTokenizer.from_pretrained(folder, **trust)
+    except (OSError, ValueError, SafetensorError) as error:
+        raise InputError(f"Cannot load {name}: {str(error).strip().splitlines()[0]}") from error
+    if len(tokenizer) <= len(tokenizer.all_special_tokens):
+        raise InputError(f"{name} has no tokeniser files. Save the tokeniser into the same folder.")
+    untrained = sorted([*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])])
+    return (PackedTransformer if can_pack(config) else Transformer)(model, tokenizer, labels), untrained
+
+
+@contextmanager
+def quiet_transformers() -> Iterator[None]:
+    """Hide transformers' bars and loading reports; nlikit reads the report itself."""
+    from transformers.utils import logging
+
+    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        if bars:
+            logging.enable_progress_bar()
