@@ -8,6 +8,7 @@ import pandas as pd
 
 from nlikit.data import rebuild
 from nlikit.data.corpora import Corpora, CorpusSource
+from nlikit.data.download.registry import PHENOMENA
 from nlikit.data.evalset import ADVERSARIAL, SET_NAMES, EvalSet, Origin
 from nlikit.data.pairs import COLUMNS, TEXT
 from nlikit.data.rebuild.links import letters, source_rows
@@ -17,7 +18,6 @@ from nlikit.progress import log
 
 MERGED = "robust_nli/test"
 MNLI = "mnli/dev_mismatched"
-PHENOMENA = ("lexical_semantics", "predicate_argument_structure", "logic", "knowledge")
 MAX_CATEGORIES = 30
 
 
@@ -117,7 +117,7 @@ class Benchmark:
         rows = recipe.build(*map(self._table, recipe.parts))
         if rows.empty:
             raise InputError(
-                f"No row of {recipe.parts[-1]} qualifies for {name}. Use larger corpora, or leave the set out."
+                f"No row of {recipe.parts[-1]} qualifies for {name}. Use larger corpora, or leave it out."
             )
         categories = [column for column in recipe.categories if column in rows]
         kept = rows.filter([*COLUMNS, "id", "source", "source_row", *categories])

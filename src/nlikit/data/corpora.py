@@ -1,14 +1,17 @@
 """Corpora on disk: from the user's data folder, else from the cache, else downloaded into the cache."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import pandas as pd
 
 from nlikit.cache import cache_dir
-from nlikit.data.download.layout import read_manifest, read_split, split_path
-from nlikit.errors import InputError
+from nlikit.data.download.layout import read_manifest, read_split, split_path, splits_in
+from nlikit.data.download.registry import CORPORA
+from nlikit.errors import InputError, choose
+from nlikit.progress import log
 
 
 class CorpusSource(Protocol):
@@ -35,12 +38,29 @@ class Corpora:
         self._loaded: dict[tuple[str, str], pd.DataFrame] = {}
 
     def load(self, corpus: str, split: str) -> pd.DataFrame:
+        """The split's rows. It is downloaded if it is not at hand."""
+        corpus, split = self._spelt(corpus, split)
         if (corpus, split) not in self._loaded:
-            path = self.find(corpus, split)
-            if not path:
-                raise InputError(f"There is no {corpus}/{split}.jsonl.gz in the data folder.")
-            self._loaded[corpus, split] = read_split(path)
+            self._download(corpus, [split])
+            path = self.find(corpus, split) or split_path(self.cache, corpus, split)
+            rows = read_split(path)
+            if (listed := self._about(corpus, split).get("rows", len(rows))) != len(rows):
+                log.warning("%s has %d labelled rows, but its manifest says %d.", path, len(rows), listed)
+            self._loaded[corpus, split] = rows
         return self._loaded[corpus, split].copy(deep=False)
+
+    def get(self, name: str) -> pd.DataFrame:
+        """Download what is missing of `name`, a corpus or a `corpus/split`. Returns its rows of `listing`."""
+        corpus, _, split = name.partition("/")
+        known = self._known()
+        corpus = choose("corpus", corpus, known)
+        splits = [self._spelt(corpus, split)[1]] if split else known[corpus]
+        self._download(corpus, splits)
+        return self._listing({corpus: splits})
+
+    def listing(self) -> pd.DataFrame:
+        """Each split's `corpus`, `split`, `rows`, `complete` and `where`: folder, cache or missing."""
+        return self._listing(self._known())
 
     def find(self, corpus: str, split: str) -> Path | None:
         """The split's file, if it is at hand without a download."""
@@ -49,5 +69,42 @@ class Corpora:
 
     def complete(self, corpus: str, split: str) -> bool | None:
         """Whether the split at hand has all its authors' rows; None if no manifest says."""
+        return self._about(corpus, split).get("complete")
+
+    def _about(self, corpus: str, split: str) -> dict[str, Any]:
         path = self.find(corpus, split)
-        return read_manifest(path.parents[1]).get(f"{corpus}/{split}", {}).get("complete") if path else None
+        return read_manifest(path.parents[1]).get(f"{corpus}/{split}", {}) if path else {}
+
+    def _known(self) -> dict[str, list[str]]:
+        """The splits of the published corpora, and of any others on disk."""
+        known = {name: list(corpus.sizes) for name, corpus in CORPORA.items()}
+        for root in filter(None, (self.folder, self.cache)):
+            for corpus, split in splits_in(root):
+                if split not in known.setdefault(corpus, []):
+                    known[corpus].append(split)
+        return known
+
+    def _spelt(self, corpus: str, split: str) -> tuple[str, str]:
+        if self.find(corpus, split):
+            return corpus, split
+        known = self._known()
+        corpus = choose("corpus", corpus, known)
+        return corpus, choose(f"split of {corpus}", split, known[corpus])
+
+    def _download(self, corpus: str, splits: Sequence[str]) -> None:
+        if missing := [split for split in splits if not self.find(corpus, split)]:
+            from nlikit.data.download.install import install
+
+            install(corpus, CORPORA[corpus], missing, self.cache, self.folder)
+
+    def _listing(self, splits: dict[str, list[str]]) -> pd.DataFrame:
+        rows = [(corpus, split, *self._state(corpus, split)) for corpus in splits for split in splits[corpus]]
+        table = pd.DataFrame(rows, columns=["corpus", "split", "rows", "complete", "where"])
+        return table.astype({"rows": "Int64", "complete": "boolean"})
+
+    def _state(self, corpus: str, split: str) -> tuple[int | None, bool | None, str]:
+        if not (path := self.find(corpus, split)):
+            return None, None, "missing"
+        about = self._about(corpus, split)
+        rows = about.get("rows") or len(self.load(corpus, split))
+        return rows, about.get("complete"), "folder" if path.parents[1] == self.folder else "cache"

@@ -1,0 +1,657 @@
+"""Every route, end to end, against a loopback server that holds made-up rows in the publishers' layouts."""
+
+import hashlib
+import io
+import json
+import os
+import socket
+import subprocess
+import sys
+import threading
+import zipfile
+from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import quote, unquote, urlsplit
+
+import pandas as pd
+import pytest
+from requests.adapters import HTTPAdapter
+
+from nlikit.data.corpora import Corpora
+from nlikit.data.download import install, layout, transfer
+from nlikit.data.download.registry import CORPORA
+from nlikit.data.download.route import File
+from nlikit.errors import InputError
+
+E, N, C, NOT_E = "entailment", "neutral", "contradiction", "non-entailment"
+PREMISES = ["A cat sat.", '"Go, she said', "Café\u2028open\x85late."]
+HYPOTHESES = ["n/a", "None", "null"]
+RTE_HUB = "nyu-mll/glue/resolve/main/rte/validation-00000-of-00001.parquet"
+
+
+class Web(ThreadingHTTPServer):
+    """Answers a request with the file in `files` whose name ends the URL."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.address = f"http://127.0.0.1:{self.server_port}"
+        self.files, self.fetched = {}, []
+        self.sent = lambda body: body
+
+    def lookup(self, url):
+        return next((body for name, body in self.files.items() if url.endswith("/" + name)), None)
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_HEAD(self):
+        self.send_response(200)
+        self.end_headers()
+
+    def do_GET(self):
+        url = unquote(self.path)
+        self.server.fetched.append(url)
+        if (body := self.server.lookup(url)) is None:
+            return self.send_error(404)
+        self.send_response(200)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(self.server.sent(body))
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture(autouse=True)
+def web(monkeypatch):
+    """Diverts every request to the stand-in, and pins each checksum to the file that the stand-in has."""
+    server, send = Web(), HTTPAdapter.send
+
+    def divert(adapter, request, **options):
+        request.url = f"{server.address}/{quote(request.url)}"
+        return send(adapter, request, **options | {"proxies": {}})
+
+    def verify(file, path):
+        if file.checksum and (body := server.lookup(file.url)):
+            blob = hashlib.sha1(f"blob {len(body)}\0".encode() + body).hexdigest()
+            pin = f"git:{blob}" if "git:" in file.checksum else f"sha256:{hashlib.sha256(body).hexdigest()}"
+            file = replace(file, checksum=pin)
+        transfer.verify(file, path)
+
+    monkeypatch.setattr(HTTPAdapter, "send", divert)
+    monkeypatch.setattr(install, "verify", verify)
+    monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)
+    threading.Thread(target=server.serve_forever, args=[0.005], daemon=True).start()
+    yield server
+    for thread in threading.enumerate():
+        if thread.name == "probe":  # None may outlive the diversion.
+            thread.join()
+    server.shutdown()
+    server.server_close()
+
+
+def closed_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return f"http://127.0.0.1:{listener.getsockname()[1]}"
+
+
+def table(names, labels, **columns):
+    premise, hypothesis, label = names.split()
+    return pd.DataFrame({premise: PREMISES, hypothesis: HYPOTHESES, label: labels, **columns})
+
+
+def plain(labels=(0, 1, 2), **columns):
+    return table("premise hypothesis label", labels, **columns)
+
+
+def sentences(labels=(E, N, C), **columns):
+    return table("sentence1 sentence2 gold_label", labels, sentence1_parse="(ROOT)", **columns)
+
+
+def jsonl(rows):
+    return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows.to_dict("records")).encode()
+
+
+def tsv(rows, header=True):
+    lines = [rows.columns] * header + rows.astype("str").to_numpy().tolist()
+    return "".join("\t".join(line) + "\r\n" for line in lines).encode()
+
+
+def zipped(name, members):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for member, body in members.items():
+            archive.writestr(f"__MACOSX/{member}", b"\0clutter")
+            archive.writestr(member, body)
+    return {name: buffer.getvalue()}
+
+
+def on_hub(repo, path, rows):
+    return {f"datasets/{repo}/resolve/main/{path}-00000-of-00001.parquet": rows.to_parquet()}
+
+
+def converted(repo, path, rows):
+    return {f"datasets/{repo}/resolve/refs%2Fconvert%2Fparquet/{path}/0000.parquet": rows.to_parquet()}
+
+
+def union(files):
+    return {name: body for some in files for name, body in some.items()}
+
+
+def in_cache(cache):
+    paths = (path.relative_to(cache / "data") for path in (cache / "data").rglob("*"))
+    return sorted(path.as_posix() for path in paths if path.parts[0] != ".locks")
+
+
+def anli_zip(version, premise):
+    def rows(number):
+        return jsonl(table(f"{premise} hypothesis label", list("enc"), uid=f"r{number}", genre="wiki"))
+
+    return zipped(f"anli/anli_{version}.zip", {f"anli_{version}/R{n}/dev.jsonl": rows(n) for n in (1, 2, 3)})
+
+
+def white_records():
+    def record(text, hypothesis, label, split):
+        fields = {"provenance": "x: y", "index": 7, "text": text, "hypothesis": hypothesis, "entailed": label}
+        return "".join(f"{key}: {value}\n" for key, value in {**fields, "partof": split}.items())
+
+    dev = map(record, PREMISES, HYPOTHESES, ["not-entailed", "entailed", "entailed"], ["dev"] * 3)
+    return "\n".join([record("At 3: tea", "other", "entailed", "train"), *dev, ""]).encode()
+
+
+def white_table():
+    dev = table("text hypothesis label", [0, 1, 1], partof="dev", index=7)
+    return pd.concat([dev.assign(partof="train", label=0), dev], ignore_index=True)
+
+
+def dnc_files(split, names):
+    rows = table("context hypothesis label", [4, 5, 5], **{"binary-label": [False, True, True], "pair-id": 9})
+    return {f"{split}/recast_{name}.json": rows.to_json(orient="records").encode() for name in names}
+
+
+def sick_text():
+    rows = table("sentence_A sentence_B entailment_label", [E.upper(), "NEUTRAL ", C.upper()], pair_ID=4)
+    rows = rows.assign(sentence_A=rows["sentence_A"] + " ", relatedness_score=3.6)
+    return tsv(pd.concat([rows.assign(SemEval_set=name) for name in ("TRAIN", "TRIAL ", "TEST")]))
+
+
+def merged_on_hub(name):
+    repo = {"IS_SD": "robust_nli_is_sd", "LI_TS": "robust_nli_li_ts"}.get(name, "robust_nli")
+    return on_hub(
+        f"pietrolesci/{repo}", f"data/{name}", plain([0, 1, 2 if repo == "robust_nli" else 1], idx=5)
+    )
+
+
+def litl(path):
+    rows = plain([E, N, C], pairID="1e", round=["round1", "round1", "round5"], annotator_labels=[[E]] * 3)
+    return {f"NLI_data/{path}_combined.jsonl": jsonl(rows)}
+
+
+def thrice(values):
+    return [value for value in values for _ in range(3)]
+
+
+DNC = ["factuality", "kg_relations", "megaveridicality", "ner", "puns", "sentiment", "verbcorner", "verbnet"]
+DNC_TRAIN = [f"{name}_data{shard}" for name in DNC for shard in (["_1", "_2"] if name == "ner" else [""])]
+WHITE = ["dpr", "fnplus", "sprl"]
+MERGED = ["PI_SP", "ST_LM", "ST_NE", "IS_CS", "LI_TS", "LI_LI", "ST_SE", "PI_CD", "IS_SD", "ST_WO"]
+TWO_WAY = {"IS_SD": [NOT_E, E, E], "LI_TS": ["non-contradiction", C, C]}
+TAGS = {
+    "Lexical Semantics": "",
+    "Predicate-Argument Structure": "",
+    "Logic": "A;B",
+    "Knowledge": "",
+    "Domain": "News",
+}
+TAGGED = {
+    "lexical_semantics": "",
+    "predicate_argument_structure": "",
+    "logic": "A;B",
+    "knowledge": "",
+    "domain": "News",
+}
+HANS = {"heuristic": "subsequence", "subcase": "sn_NP/S", "template": "temp1"}
+HANS_ROWS = {"id": ["ex0", "ex1", "ex2"], "label": [E, NOT_E, NOT_E], **HANS}
+LITL_ROWS = {"id": "1e", "round": [1, 1, 5], "annotator_labels": [[E]] * 3}
+BREAKING = sentences(pairID=3107, category="colors", label=[0, 1, 2])
+OTHER_PAIR = plain().head(1).assign(premise="It is n't red .")
+
+# For each split and each of its routes in order: the files, and the columns that must come out. The labels
+# are entailment, neutral, contradiction unless they are given.
+ROUTES = {
+    "mnli/dev_matched": [
+        (
+            on_hub(
+                "nyu-mll/multi_nli",
+                "data/validation_matched",
+                plain(pairID="1e", genre="oup", premise_parse="()"),
+            ),
+            {"id": "1e", "genre": "oup"},
+        ),
+        (
+            zipped(
+                "multinli_1.0.zip",
+                {"multinli_1.0/multinli_1.0_dev_matched.jsonl": jsonl(sentences(pairID="1e", genre="oup"))},
+            ),
+            {"id": "1e", "genre": "oup"},
+        ),
+        (on_hub("nyu-mll/glue", "mnli/validation_matched", plain(idx=8)), {"id": "8"}),
+    ],
+    "snli/dev": [
+        (on_hub("stanfordnlp/snli", "plain_text/validation", plain()), {"id": ["0", "1", "2"]}),
+        (zipped("snli_1.0.zip", {"snli_1.0/snli_1.0_dev.jsonl": jsonl(sentences(pairID="x"))}), {"id": "x"}),
+    ],
+    "snli/test_hard": [
+        ({"snli_1.0_test_hard.jsonl": jsonl(sentences(pairID="x"))}, {"id": "x"}),
+        (converted("au123/snli-hard", "default/test", sentences(pairID="x")), {"id": "x"}),
+        (merged_on_hub("PI_CD"), {"id": "5"}),
+    ],
+    "anli/dev": [
+        (
+            union(
+                on_hub("facebook/anli", f"plain_text/dev_r{n}", plain(uid="u", reason="")) for n in (1, 2, 3)
+            ),
+            {"id": "u", "round": thrice([1, 2, 3])},
+        ),
+        *[
+            (files, {"id": thrice(["r1", "r2", "r3"]), "round": thrice([1, 2, 3]), "genre": "wiki"})
+            for files in (anli_zip("v1.0", "context"), anli_zip("v0.1", "premise"))
+        ],
+    ],
+    "dnli/dev": [
+        (files, {"id": "7", "label": [NOT_E, E, E] * 3, "subset": thrice(WHITE)})
+        for files in (
+            union(on_hub("pietrolesci/recast_white", f"data/{name}", white_table()) for name in WHITE),
+            zipped("inference_is_everything.zip", {f"{name}_data.txt": white_records() for name in WHITE}),
+        )
+    ],
+    "dnc/train": [
+        (
+            dnc_files("train", DNC_TRAIN),
+            {"id": "9", "label": [NOT_E, E, E] * 9, "subset": thrice(sorted([*DNC, "ner"]))},
+        ),
+        (
+            on_hub(
+                "pietrolesci/dnc",
+                "data/train",
+                table(
+                    "context hypothesis label",
+                    [0, 1, 1],
+                    **{"binary-label": True, "type-of-inference": "Pun"},
+                ),
+            ),
+            {"id": ["0", "1", "2"], "label": [NOT_E, E, E], "subset": "Pun"},
+        ),
+    ],
+    "hans/test": [
+        (
+            {
+                "heuristics_evaluation_set.txt": tsv(
+                    sentences([E, NOT_E, NOT_E], pairID=HANS_ROWS["id"], **HANS)
+                )
+            },
+            HANS_ROWS,
+        ),
+        (converted("jhu-cogsci/hans", "plain_text/validation", plain([0, 1, 1], **HANS)), HANS_ROWS),
+    ],
+    "breaking_nli/test": [
+        (files, {"id": "3107", "category": "colors"})
+        for files in (
+            zipped("breaking_nli_dataset.zip", {"data/dataset.jsonl": jsonl(BREAKING.drop(columns="label"))}),
+            on_hub("pietrolesci/breaking_nli", "data/full", BREAKING),
+        )
+    ],
+    "stress_antonym/test": [
+        (
+            zipped(
+                "download?id=1faGA5pHdu5Co8rFhnXn-6jbBYC2R1dhw&confirm=t",
+                {
+                    "Stress Tests/Antonym/multinli_0.9_antonym_matched.jsonl": jsonl(sentences()),
+                    "Stress Tests/Antonym/multinli_0.9_antonym_mismatched.jsonl": jsonl(
+                        sentences(C, pairID="1c", genre="oup")
+                    ),
+                },
+            ),
+            {"id": "1c", "label": C, "genre": "oup"},
+        ),
+        (
+            on_hub("pietrolesci/robust_nli", "data/LI_LI", pd.concat([OTHER_PAIR, plain(2)]))
+            | on_hub(
+                "pietrolesci/breaking_nli", "data/full", BREAKING.head(1).assign(sentence1="It isn't red.")
+            ),
+            {"id": ["0", "1", "2"], "label": C},
+        ),
+    ],
+    "rte/dev": [
+        (files, {"id": "4", "label": [E, NOT_E, NOT_E]})
+        for files in (
+            on_hub("nyu-mll/glue", "rte/validation", table("sentence1 sentence2 label", [0, 1, 1], idx=4)),
+            zipped(
+                "RTE.zip",
+                {
+                    "RTE/dev.tsv": tsv(
+                        table("sentence1 sentence2 label", [E, *["not_entailment"] * 2], index=4)
+                    )
+                },
+            ),
+        )
+    ],
+    "sick/dev": [
+        (files, {"id": "4", "relatedness": 3.6})
+        for files in (
+            zipped("SICK.zip?download=1", {"SICK.txt": sick_text()}),
+            converted(
+                "RobZamp/sick",
+                "default/validation",
+                table("sentence_A sentence_B label", [0, 1, 2], id="4", relatedness_score=3.5999999),
+            ),
+        )
+    ],
+    "scitail/train": [
+        (files, {"id": ["0", "1", "2"], "label": [E, N, N]})
+        for files in (
+            on_hub("allenai/scitail", "snli_format/train", sentences([E, N, N])),
+            zipped(
+                "SciTailV1.1.zip",
+                {"SciTailV1.1/tsv_format/scitail_1.0_train.tsv": tsv(plain(["entails", N, N]), header=False)},
+            ),
+        )
+    ],
+    "scitail/test": [
+        (
+            on_hub("allenai/scitail", "tsv_format/test", plain(["entails", N, N])),
+            {"id": ["0", "1", "2"], "label": [E, N, N]},
+        )
+    ],
+    "diagnostic/test": [
+        (files, {"id": ["0", "1", "2"], **TAGGED})
+        for files in (
+            on_hub("pietrolesci/glue_diagnostics", "data/test", plain(**TAGS).rename(columns=str.lower)),
+            {
+                "diagnostic-full.tsv?dl=1": tsv(
+                    table("Premise Hypothesis Label", [E, N, C], **TAGS).iloc[:, ::-1]
+                )
+            },
+        )
+    ],
+    "litl_baseline/train": [(litl("1_Baseline_protocol/train_round5_baseline"), LITL_ROWS)],
+    "litl_baseline/dev": [(litl("1_Baseline_protocol/val_round5_base"), LITL_ROWS)],
+    "litl_lots/dev": [(litl("2_Ling_on_side_protocol/val_round5_LotS"), LITL_ROWS)],
+    "litl_litl/train": [(litl("3_Ling_in_loop_protocol/train_round5_LitL"), LITL_ROWS)],
+    "robust_nli/test": [
+        (
+            zipped(
+                "robust_nli.txt.zip",
+                {"robust_nli.txt": jsonl(table("prem hypo label", TWO_WAY["LI_TS"], idx=5, split="LI_TS"))},
+            ),
+            {"id": "5", "label": TWO_WAY["LI_TS"], "split": "LI_TS"},
+        ),
+        (
+            union(map(merged_on_hub, MERGED)),
+            {
+                "id": "5",
+                "label": [label for name in MERGED for label in TWO_WAY.get(name, [E, N, C])],
+                "split": thrice(MERGED),
+            },
+        ),
+    ],
+}
+RTE_ZIP = ROUTES["rte/dev"][1][0]
+
+
+@pytest.mark.parametrize(("name", "number"), [(name, n) for name in ROUTES for n in range(len(ROUTES[name]))])
+def test_a_route_gives_its_rows_after_the_earlier_ones_fail(web, cache, name, number):
+    web.files, columns = ROUTES[name][number]
+    rows = Corpora().load(*name.split("/"))
+
+    copies = max([3, *(len(values) for values in columns.values() if isinstance(values, list))]) // 3
+    expected = pd.concat([plain([E, N, C])] * copies, ignore_index=True).assign(**columns)
+    assert rows.to_dict("list") == expected.to_dict("list")
+    entry = layout.read_manifest(cache / "data")[name]
+    assert entry["rows"] == len(expected)
+    assert entry["labels"] == expected["label"].value_counts().to_dict()
+    assert sum("another route" in note for note in entry["notes"]) == number
+    assert not [path for path in in_cache(cache) if ".partial" in path]
+
+
+def test_every_route_of_every_corpus_is_tried_above():
+    for name, corpus in CORPORA.items():
+        most = max(len(list(corpus.routes(split))) for split in corpus.sizes)
+        assert max(len(ROUTES.get(f"{name}/{split}", [])) for split in corpus.sizes) == most, name
+
+
+def test_checksums_and_commits_are_the_published_ones(shared):
+    published = (shared / "reference" / "sources.md").read_text().splitlines()
+    routes = [
+        route for corpus in CORPORA.values() for split in corpus.sizes for route in corpus.routes(split)
+    ]
+    files = {file for route in routes for file in route.files}
+    pinned = [file for file in files if file.checksum]
+    assert len(pinned) == 13
+    for file in pinned:
+        line = next(line for line in published if file.checksum.split(":")[1] in line)
+        assert file.name in line or file.name == "robust_nli.txt.zip"
+    for url in (urlsplit(file.url) for file in files):
+        if url.hostname == "raw.githubusercontent.com":
+            assert any("/".join(url.path.split("/")[:4]) in line for line in published)
+
+
+@pytest.mark.parametrize(
+    ("name", "sample", "url", "members"),
+    [
+        ("snli/dev", "snli_1.0_dev.jsonl", "snli_1.0.zip", ["snli_1.0/snli_1.0_dev.jsonl"]),
+        ("anli/dev", "anli.R1.dev.jsonl", "anli_v1.0.zip", [f"anli_v1.0/R{n}/dev.jsonl" for n in (1, 2, 3)]),
+        (
+            "breaking_nli/test",
+            "breaking_nli.dataset.jsonl",
+            "breaking_nli_dataset.zip",
+            ["data/dataset.jsonl"],
+        ),
+        ("rte/dev", "rte.dev.tsv", "RTE.zip", ["RTE/dev.tsv"]),
+        ("diagnostic/test", "diagnostic-full.tsv", "diagnostic-full.tsv?dl=1", []),
+    ],
+)
+def test_the_authors_own_rows_come_out_as_in_a_ready_data_folder(web, shared, name, sample, url, members):
+    body = (shared / "formats" / sample).read_bytes()
+    web.files = zipped(url, dict.fromkeys(members, body)) if members else {url: body}
+    downloaded, ready = (
+        Corpora(folder).load(*name.split("/")).head(40) for folder in (None, shared / "data")
+    )
+    pd.testing.assert_frame_equal(downloaded, ready, check_like=True)
+
+
+def test_only_the_test_split_of_dnc_has_winogender(web, shared):
+    body = (shared / "formats" / "dnc.dev.recast_puns_data.json").read_bytes()
+    web.files = {f"recast_{name}_data.json": body for name in [*DNC, "winogender"]}
+    dev, test = Corpora().load("dnc", "dev"), Corpora().load("dnc", "test")
+    assert set(test["subset"]) - set(dev["subset"]) == {"winogender"}
+    ready = Corpora(shared / "data").load("dnc", "dev")
+    puns = [
+        rows[rows["subset"] == "puns"].head(40).drop(columns="id").to_dict("list") for rows in (dev, ready)
+    ]
+    assert puns[0] == puns[1]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        on_hub("stanfordnlp/snli", "plain_text/test", plain([0, -1, 2])),
+        zipped("snli_1.0.zip", {"snli_1.0/snli_1.0_test.jsonl": jsonl(sentences([E, "-", C]))}),
+    ],
+)
+def test_rows_without_a_gold_label_are_dropped_and_reported(web, caplog, files):
+    web.files = files
+    rows = Corpora().load("snli", "test")
+    assert rows[["hypothesis", "label"]].to_dict("list") == {"hypothesis": ["n/a", "null"], "label": [E, C]}
+    assert "no gold label: 1." in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        (plain(-1).to_parquet(), "no row has a gold label"),
+        (plain([0, 2, 1]).to_parquet(), "row 2 has the unknown label 2"),
+        (plain([0, 1, 1]).drop(columns="premise").to_parquet(), "row 1 has no premise"),
+        (b"<html>Sign in</html>", "Parquet"),
+    ],
+    ids=["unlabelled", "unknown label", "no premise", "web page"],
+)
+def test_a_file_that_is_not_the_corpus_is_refused(web, cache, body, cause):
+    web.files = {RTE_HUB: body}
+    with pytest.raises(InputError, match=cause):
+        Corpora().load("rte", "dev")
+    assert in_cache(cache) == []
+
+
+def test_a_truncated_download_falls_to_the_next_route(web, caplog):
+    whole = jsonl(sentences())
+    web.files = {"snli_1.0_test_hard.jsonl": whole} | merged_on_hub("PI_CD")
+    web.sent = lambda body: body[: body.index(b"\n") + 1] if body == whole else body
+    assert len(Corpora().load("snli", "test_hard")) == 3
+    assert "the transfer of snli_1.0_test_hard.jsonl failed" in caplog.text
+    assert "tokenised" in caplog.text
+
+
+def test_a_stalled_download_is_given_up(web, cache, monkeypatch):
+    monkeypatch.setattr(transfer, "STALL_SECONDS", 0.05)
+    over = threading.Event()
+    web.files, web.sent = RTE_ZIP, lambda body: over.wait() and b""
+    with pytest.raises(InputError, match=r"the transfer of RTE\.zip failed"):
+        Corpora().load("rte", "dev")
+    over.set()
+    assert in_cache(cache) == []
+
+
+@pytest.mark.parametrize("name", ["hans/test", "robust_nli/test"])
+def test_a_file_with_another_checksum_is_refused(web, cache, monkeypatch, name):
+    monkeypatch.setattr(install, "verify", transfer.verify)
+    web.files = ROUTES[name][0][0]
+    with pytest.raises(InputError, match="does not have the published checksum"):
+        Corpora().get(name)
+    assert in_cache(cache) == []
+
+
+def test_a_git_checksum_is_the_one_that_git_gives(tmp_path):
+    (tmp_path / "file").write_bytes(b"hello\n")
+    file = File("file", "git:ce013625030ba8dba906f756967f9e9ca394464a")
+    transfer.verify(file, tmp_path / "file")
+    (tmp_path / "file").write_bytes(b"hullo\n")
+    with pytest.raises(InputError):
+        transfer.verify(file, tmp_path / "file")
+
+
+def test_dead_links_name_the_set_each_route_and_the_way_by_hand(cache):
+    with pytest.raises(InputError) as error:
+        Corpora().load("rte", "dev")
+    heading, hub, authors, remedy = str(error.value).splitlines()
+    assert heading == "Cannot get rte/dev:"
+    assert RTE_HUB in hub and "HTTP 404" in hub and "HTTP 404" in authors
+    assert f"glue/data/RTE.zip yourself and save it as {cache / 'data/rte/RTE.zip'}" in remedy
+    assert in_cache(cache) == []
+
+
+def test_with_no_network_the_error_says_what_to_put_where_and_doing_so_works(web, cache, tmp_path):
+    web.files, web.address = RTE_ZIP, closed_port()
+    with pytest.raises(InputError, match="none of its servers answers") as error:
+        Corpora(tmp_path).load("rte", "dev")
+    assert str(tmp_path / "rte/RTE.zip") in str(error.value)
+    assert str(tmp_path / "rte/dev.jsonl.gz") in str(error.value)
+
+    (tmp_path / "rte").mkdir()
+    (tmp_path / "rte/RTE.zip").write_bytes(RTE_ZIP["RTE.zip"][:-9])
+    with pytest.raises(InputError, match=r"RTE\.zip does not have the published checksum"):
+        Corpora(tmp_path).load("rte", "dev")
+
+    (tmp_path / "rte/RTE.zip").write_bytes(RTE_ZIP["RTE.zip"])
+    assert Corpora(tmp_path).load("rte", "dev")["label"].tolist() == [E, NOT_E, NOT_E]
+    assert [path.name for path in tmp_path.rglob("*")] == ["rte", "RTE.zip"]
+    assert in_cache(cache) == ["manifest.json", "rte", "rte/dev.jsonl.gz"]
+
+
+def test_a_network_that_never_answers_is_no_network(web, monkeypatch):
+    monkeypatch.setattr(transfer, "PROBE_SECONDS", 0.1)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        web.address = f"http://127.0.0.1:{silent.getsockname()[1]}"
+        with pytest.raises(InputError, match="none of its servers answers"):
+            Corpora().load("mnli", "train")
+
+
+def test_offline_mode_asks_no_server(web, monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    web.files = RTE_ZIP
+    with pytest.raises(InputError, match="HF_HUB_OFFLINE is set"):
+        Corpora().load("rte", "dev")
+    assert web.fetched == []
+
+
+def test_loading_fetches_one_split_once_and_get_fetches_the_rest(web):
+    web.files = union(on_hub("nyu-mll/glue", f"rte/{split}", plain(1)) for split in ("train", "validation"))
+    Corpora().load("rte", "dev")
+    Corpora().load("rte", "dev")
+    assert len(web.fetched) == 1
+    got = Corpora().get("RTE")
+    assert got.to_numpy().tolist() == [["rte", split, 3, False, "cache"] for split in ("train", "dev")]
+    assert len(web.fetched) == 2
+
+
+def test_an_archive_is_fetched_once_for_all_its_splits(web):
+    web.files = ROUTES["sick/dev"][0][0]
+    for split in ("test", "dev", "train"):
+        assert len(Corpora().load("sick", split)) == 3
+    assert len(web.fetched) == 1
+
+
+def test_a_split_is_complete_only_with_the_published_rows(web, caplog):
+    whole = pd.concat([plain(1)] * 93).head(277)
+    web.files = (
+        {RTE_HUB: whole.to_parquet()} | on_hub("nyu-mll/glue", "rte/train", whole) | ROUTES["dnc/train"][1][0]
+    )
+    assert Corpora().get("rte")["complete"].tolist() == [False, True]
+    assert caplog.messages == ["rte/train: Got 277 rows where 2,490 are published."]
+    assert Corpora().get("dnc/train")["complete"].tolist() == [False]
+
+
+def test_an_interrupted_write_leaves_neither_a_split_nor_a_manifest(web, cache, monkeypatch):
+    def interrupted(rows, path, **options):
+        path.write_bytes(b"half")
+        raise KeyboardInterrupt
+
+    web.files = RTE_ZIP
+    monkeypatch.setattr(pd.DataFrame, "to_json", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        Corpora().load("rte", "dev")
+    assert in_cache(cache) == ["rte"]
+
+
+def test_a_cache_that_cannot_be_written_is_named(cache):
+    (cache / "data").touch()
+    with pytest.raises(InputError, match="NLIKIT_CACHE"):
+        Corpora().load("rte", "dev")
+
+
+def test_two_processes_download_once(web):
+    """The server holds back the first one's file until the second has said that it is waiting."""
+    asked, waiting = threading.Event(), threading.Event()
+    web.files = ROUTES["rte/dev"][0][0]
+    web.sent = lambda body: (asked.set(), waiting.wait(), body)[-1]
+    first = threading.Thread(target=Corpora().load, args=("rte", "dev"))
+    first.start()
+    assert asked.wait(60)
+
+    proxies = dict.fromkeys(["http_proxy", "https_proxy"], closed_port()) | {"no_proxy": "127.0.0.1"}
+    second = subprocess.Popen(
+        [
+            sys.executable,
+            "-c",
+            "from nlikit.data.corpora import Corpora as C; print(len(C().load('rte', 'dev')))",
+        ],
+        env=os.environ | proxies | {"HF_ENDPOINT": web.address},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+    notice = second.stderr.readline()
+    waiting.set()
+    first.join()
+    assert second.communicate()[0] == "3\n"
+    assert "Waiting for another process" in notice
+    assert len(web.fetched) == 1
