@@ -1,11 +1,12 @@
 """A test set, and the names and groups that the paper gives its test sets."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import pandas as pd
 
-from nlikit.data.pairs import sample
+from nlikit.data.pairs import fingerprint, sample
 from nlikit.errors import InputError, choose
 
 Origin = Literal["official", "rebuilt", "synthetic", "file"]
@@ -18,7 +19,7 @@ SET_NAMES = (*ADVERSARIAL, *GENERALISATION, *ORIGINAL)
 GROUPS = {"ST": STRESS, "adversarial": ADVERSARIAL, "generalisation": GENERALISATION, "all": SET_NAMES}
 
 
-def parse_set_names(names: str | list[str] | tuple[str, ...]) -> list[str]:
+def parse_set_names(names: str | Sequence[str]) -> list[str]:
     """The sets that a comma-separated list of sets and groups names, each once."""
     given = [name for name in (names.split(",") if isinstance(names, str) else names) if name.strip()]
     if not given:
@@ -42,6 +43,8 @@ class EvalSet:
     origin: Origin
     total: int
     categories: tuple[str, ...] = ()
+    # Stored results leave the text out, and keep its fingerprint here.
+    text_fingerprint: str | None = None
 
     @property
     def metric(self) -> str:
@@ -50,6 +53,27 @@ class EvalSet:
     @property
     def sampled(self) -> bool:
         return len(self.rows) < self.total
+
+    @property
+    def fingerprint(self) -> str:
+        return self.text_fingerprint or fingerprint(self.rows)
+
+    def same_rows(self, other: "EvalSet") -> bool:
+        return self.fingerprint == other.fingerprint
+
+    def without_text(self) -> pd.DataFrame:
+        """The labels, sources and categories, with the rest of the set in the table's `attrs`."""
+        table = self.rows[["label", "source", "source_row", *self.categories]].reset_index(names="position")
+        facts = {"name": self.name, "origin": self.origin, "total": self.total}
+        table.attrs = facts | {"categories": list(self.categories), "text_fingerprint": self.fingerprint}
+        return table
+
+    @classmethod
+    def from_table(cls, table: pd.DataFrame) -> "EvalSet":
+        """The reverse of `without_text`."""
+        rows = table.set_index("position")
+        rows.attrs = {}
+        return cls(rows=rows, **table.attrs | {"categories": tuple(table.attrs["categories"])})
 
     def sample(self, size: int | None) -> "EvalSet":
         """A fixed sample, stratified by label and by the first category."""

@@ -83,7 +83,7 @@ def _locate(name: str, folder: Path | None) -> Path:
     places = [root / "glove" for root in (folder, cache_dir()) if root is not None]
     files = [name + suffix for suffix in _SUFFIXES]
     if name in HUB_ARCHIVES:
-        files.append(HUB_ARCHIVES[name])
+        files += [HUB_ARCHIVES[name], *(f"{name}.subset{suffix}" for suffix in _SUFFIXES)]
     for candidate in (place / file for place in places for file in files):
         if candidate.is_file():
             return candidate

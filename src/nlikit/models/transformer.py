@@ -54,7 +54,7 @@ class Transformer(Network[Tokens]):
 
     def freeze(self, count: int) -> None:
         """Fix the embeddings and the lowest `count` layers. They then run without dropout."""
-        if not 0 < count < len(self.layers):
+        if not 0 <= count < len(self.layers):
             raise InputError(f"Cannot freeze {count} of {len(self.layers)} layers.")
         embeddings = getattr(self.model.base_model, "embeddings", self.model.get_input_embeddings())
         self.frozen = [embeddings, *self.layers[:count]]

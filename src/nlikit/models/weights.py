@@ -1,9 +1,11 @@
 """The part of a network that training changes."""
 
 from collections.abc import Mapping
+from pathlib import Path
 
 import torch
 import xxhash
+from safetensors import SafetensorError, safe_open
 from torch import Tensor, nn
 
 Weights = dict[str, Tensor]
@@ -23,6 +25,14 @@ def restore(module: nn.Module, weights: Mapping[str, Tensor]) -> None:
     for name, parameter in module.named_parameters():
         if parameter.requires_grad:
             parameter.copy_(weights[name])
+
+
+def readable(path: Path) -> bool:
+    try:
+        with safe_open(path, "pt"):
+            return True
+    except (OSError, SafetensorError):
+        return False
 
 
 def weights_fingerprint(weights: Mapping[str, Tensor]) -> str:

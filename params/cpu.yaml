@@ -1,0 +1,48 @@
+# The published book: real corpora, at sizes that two cores can train and score.
+profile:
+  name: cpu
+  official: false  # The recording was made without the authors' merged file, so the same sets are rebuilt.
+  vectors: glove.6B.100d
+  seeds: [0, 1, 2]
+  test_rows: 1000
+  dev_rows: 500
+
+  learners:
+    InferSent:
+      network: {model: infersent, hidden: 96, vectors: &glove {name: glove.6B.100d}}
+      training: &quick {epochs: 1, batch: 64, rate: 3.0e-3, warmup: 0.02, weight_decay: 0, clip: 5, checks: 4}
+      rows: 76800
+    DAM:
+      network: {model: dam, hidden: 100, dropout: 0, vectors: *glove}
+      training: {<<: *quick, epochs: 2}
+      rows: 76800
+    ESIM:
+      network: {model: esim, hidden: 48, dropout: 0.1, vectors: *glove}
+      training: *quick
+      rows: 76800
+    MiniLM-cold:  # No NLI in its pretraining.
+      network: {model: cross-encoder/ms-marco-MiniLM-L6-v2, dropout: 0}
+      training: {epochs: 1, rate: 1.5e-4, checks: 5}
+      rows: 9600
+    MiniLM-warm:  # Already trained on SNLI and MNLI. The last step is kept: selection would favour the start.
+      network: {model: cross-encoder/nli-MiniLM2-L6-H768, frozen_layers: 4, dropout: 0}
+      training: {epochs: 1, rate: 5.0e-5, checks: 1}
+      rows: 6400
+    MiniLM-hypothesis:
+      network: {model: cross-encoder/ms-marco-MiniLM-L6-v2, frozen_layers: 0, dropout: 0}
+      training: {epochs: 1, rate: 1.5e-4, checks: 1}
+      rows: 12800
+
+  benchmark:
+    baselines: [InferSent, DAM, ESIM, MiniLM-cold]
+    checkpoints:  # and the test rows that each is scored on
+      cross-encoder/nli-MiniLM2-L6-H768: 1000
+      FacebookAI/roberta-large-mnli: 500
+
+  debias:
+    learner: MiniLM-warm
+    hypothesis_learner: MiniLM-hypothesis
+    bias_rows: 76800
+    test_rows: {IS-SD: 3000}
+    strengths: [0, 0.5, 0.8, 0.95]
+    strength_seeds: [0, 1, 2]

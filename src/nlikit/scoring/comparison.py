@@ -1,0 +1,71 @@
+"""Paired differences between two scorecards, and what they say about a claim."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from nlikit.errors import InputError
+from nlikit.scoring.bootstrap import percentile_interval, two_sided_p
+from nlikit.scoring.scorecard import AVERAGES, Scorecard
+from nlikit.scoring.statistics import holm, mcnemar
+
+LEVEL = 0.05
+Verdict = Literal["holds", "reversed", "not detectable"]
+
+
+@dataclass(frozen=True)
+class Difference:
+    """The second minus the first. It is `provisional` when a side has one seed."""
+
+    difference: float
+    ci: tuple[float, float]
+    p: float
+    p_holm: float
+    provisional: bool
+
+    @property
+    def significant(self) -> bool:
+        return self.p_holm < LEVEL
+
+    def verdict(self, expected: Literal[1, -1] = 1) -> Verdict:
+        """On the claim that the difference has the `expected` sign."""
+        if not self.significant:
+            return "not detectable"
+        return "holds" if expected * self.difference > 0 else "reversed"
+
+    def no_worse(self, margin: float) -> Verdict:
+        """On the claim that less than `margin` points were lost."""
+        if self.ci[0] > -margin:
+            return "holds"
+        return "reversed" if self.ci[1] < -margin else "not detectable"
+
+
+def compare(first: Scorecard, second: Scorecard, names: Sequence[str] | None = None) -> dict[str, Difference]:
+    """Differences on `names` (sets or averages; by default the common sets), with Holm's correction."""
+    names = [name for name in first.sets if name in second.sets] if names is None else names
+    found = {name: _difference(first, second, name) for name in names}
+    adjusted = holm([p for _, _, p in found.values()])
+    return {
+        name: Difference(*found[name], p_holm, min(len(first[name].seeds), len(second[name].seeds)) == 1)
+        for name, p_holm in zip(found, adjusted, strict=True)
+    }
+
+
+def _difference(first: Scorecard, second: Scorecard, name: str) -> tuple[float, tuple[float, float], float]:
+    _require_same_rows(first, second, name)
+    draws = second[name].draws - first[name].draws
+    exact = name in first.sets and first.sets[name].binomial and second.sets[name].binomial
+    p = mcnemar(first.sets[name].right[0], second.sets[name].right[0]) if exact else two_sided_p(draws)
+    return second[name].score - first[name].score, percentile_interval(draws), p
+
+
+def _require_same_rows(first: Scorecard, second: Scorecard, name: str) -> None:
+    if name not in first.sets:
+        for part in AVERAGES[name]:
+            _require_same_rows(first, second, part)
+    elif not first.sets[name].test_set.same_rows(second.sets[name].test_set):
+        sizes = " and ".join(f"{len(card.sets[name].test_set.rows):,}" for card in (first, second))
+        raise InputError(
+            f"{name} was scored on different rows ({sizes} of them), so the results cannot be paired. "
+            "Score both on the same data, with the same --limit."
+        )

@@ -1,0 +1,98 @@
+"""A model's scores on several test sets, with the paper's averages."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+from nlikit.data.evalset import ADVERSARIAL, GENERALISATION, STRESS
+from nlikit.scoring.predictions import two_way_label
+from nlikit.scoring.scores import Estimate, Scored, mean_of
+
+AVERAGES = {
+    "ST": STRESS,
+    "adversarial": ("ST", *(name for name in ADVERSARIAL if name not in STRESS)),
+    "generalisation": GENERALISATION,
+}
+
+
+class Scorecard:
+    """`card["IS-SD"]` or `card["adversarial"]` is an `Estimate`. An average exists only if all its sets do."""
+
+    def __init__(self, scored: Iterable[Scored]) -> None:
+        scored = list(scored)
+        self.two_way = next(filter(None, (two_way_label(part.predictions[0]) for part in scored)), None)
+        self.left_out = [part.test_set.name for part in scored if _inexpressible(part)]
+        self.sets = {part.test_set.name: part for part in scored if part.test_set.name not in self.left_out}
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.sets or (name in AVERAGES and all(part in self for part in AVERAGES[name]))
+
+    def __getitem__(self, name: str) -> Estimate:
+        if name in self.sets:
+            return self.sets[name].estimate
+        return mean_of([self[part] for part in AVERAGES[name]])
+
+    @property
+    def averages(self) -> list[str]:
+        return [name for name in AVERAGES if name in self and name not in self.sets]
+
+    def notes(self) -> list[str]:
+        """What a reader must know before trusting the scores."""
+        notes = []
+        if self.two_way:
+            notes.append(f"These predictions are two-way: {self.two_way} is right for either of its classes.")
+        if self.left_out:
+            notes.append(f"Left out, since a two-way model cannot answer them: {', '.join(self.left_out)}.")
+        if cut := {name: count for name, part in self.sets.items() if (count := _truncated(part))}:
+            counts = ", ".join(f"{count:,} in {name}" for name, count in cut.items())
+            notes.append(f"Pairs were truncated to fit the model: {counts}.")
+        return notes + [note for part in self.sets.values() for note in part.oddities()]
+
+    def table(self) -> pd.DataFrame:
+        rows = {name: self._summary(name) for name in [*self.sets, *self.averages]}
+        table = pd.DataFrame.from_dict(rows, orient="index")
+        return table.reindex(columns=["score", "ci", "n", "total", "metric", "origin"]).convert_dtypes()
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "sets": {name: self._summary(name) | _breakdowns(part) for name, part in self.sets.items()},
+            "averages": {name: self[name].score if name in self.averages else None for name in AVERAGES},
+            "average_ci": {name: list(self[name].ci) for name in self.averages},
+            "two_way": self.two_way is not None,
+            "left_out": self.left_out,
+            "notes": self.notes(),
+        }
+
+    def _summary(self, name: str) -> dict[str, Any]:
+        estimate = self[name]
+        summary: dict[str, Any] = {"score": estimate.score, "ci": list(estimate.ci)}
+        if len(estimate.seeds) > 1:
+            summary["seeds"] = list(estimate.seeds)
+        if name not in self.sets:
+            return summary
+        test_set = self.sets[name].test_set
+        facts = {"total": test_set.total, "origin": test_set.origin, "truncated": _truncated(self.sets[name])}
+        return {"n": len(test_set.rows), "metric": test_set.metric} | summary | facts
+
+
+def groupings(scored: Scored) -> list[tuple[str, ...]]:
+    """The breakdowns that a set is read by. HANS's heuristics mean little without the label."""
+    categories = scored.test_set.categories
+    return [("label",), *((name, "label") if name == "heuristic" else (name,) for name in categories)]
+
+
+def _breakdowns(scored: Scored) -> dict[str, Any]:
+    tables = {by[0]: scored.breakdown(*by).reset_index() for by in groupings(scored)}
+    return {"breakdowns": {name: table.to_dict("records") for name, table in tables.items()}}
+
+
+def _truncated(scored: Scored) -> int:
+    return int(scored.predictions[0].get("truncated", pd.Series()).sum())
+
+
+def _inexpressible(scored: Scored) -> bool:
+    """Whether the set's two-way label cuts across the model's, so that most answers would count as right."""
+    merged = two_way_label(scored.predictions[0])
+    asked = {"non-entailment", "non-contradiction"} & set(scored.test_set.rows.label.unique())
+    return merged is not None and bool(asked) and merged not in asked

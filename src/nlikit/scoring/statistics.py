@@ -1,0 +1,29 @@
+"""Exact intervals and tests."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import bdtr
+
+_Z = 1.959963984540054
+
+
+def wilson_interval(right: float, total: float) -> tuple[float, float]:
+    """The 95% interval of an accuracy, from 0 to 100. It stays honest near the ends, as a bootstrap does not."""
+    centre = right + _Z**2 / 2
+    half = _Z * (right * (total - right) / total + _Z**2 / 4) ** 0.5
+    return max(0.0, 100 * (centre - half) / (total + _Z**2)), min(
+        100.0, 100 * (centre + half) / (total + _Z**2)
+    )
+
+
+def mcnemar(first_right: np.ndarray, second_right: np.ndarray) -> float:
+    """The exact two-sided p that two models are equally accurate, from the rows on which they differ."""
+    mended, broken = int((second_right & ~first_right).sum()), int((first_right & ~second_right).sum())
+    return min(1.0, 2 * float(bdtr(min(mended, broken), mended + broken, 0.5)))
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    order = np.argsort(p_values)
+    stepped = np.maximum.accumulate(np.array(p_values)[order] * np.arange(len(order), 0, -1))
+    return np.minimum(stepped, 1)[order.argsort()].tolist()

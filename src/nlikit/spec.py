@@ -1,0 +1,62 @@
+"""Frozen, validated settings that can be written down and hashed."""
+
+from collections.abc import Iterator
+from difflib import get_close_matches
+from typing import Any, ClassVar, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from nlikit.errors import InputError
+
+
+class Spec(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    # Raise this whenever the same fields would give another result, and so whenever a default changes.
+    version: ClassVar[int] = 1
+
+    def __init__(self, **fields: Any) -> None:
+        try:
+            super().__init__(**fields)
+        except ValidationError as error:
+            raise InputError(" ".join(self._explain(fault) for fault in error.errors()[:3])) from None
+
+    def replace(self, **changes: Any) -> Self:
+        return type(self)(**{**dict(self), **changes})
+
+    def describe(self) -> dict[str, Any]:
+        """The fields that differ from their defaults, so that a new option changes no old description."""
+        defaults = type(self).model_fields
+        fields = {name: _plain(value) for name, value in self if value != defaults[name].default}
+        return {"kind": type(self).__name__, "version": self.version, **fields}
+
+    def walk(self) -> Iterator["Spec"]:
+        """This specification and all those inside it."""
+        yield self
+        for _, value in self:
+            yield from specs_in(value)
+
+    @classmethod
+    def _explain(cls, fault: Any) -> str:
+        place = ".".join(map(str, fault["loc"])) or cls.__name__
+        if fault["type"] == "extra_forbidden":
+            hints = get_close_matches(str(fault["loc"][-1]), cls.model_fields, 1)
+            return f"Unknown setting {place!r}." + "".join(f" Did you mean {hint!r}?" for hint in hints)
+        return f"{place}: {fault['msg'].removeprefix('Value error, ').rstrip('.')}."
+
+
+def specs_in(value: object) -> Iterator[Spec]:
+    """Every specification in `value`, through lists, tuples and mappings."""
+    if isinstance(value, Spec):
+        yield from value.walk()
+    elif isinstance(value, list | tuple | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from specs_in(item)
+
+
+def _plain(value: object) -> Any:
+    if isinstance(value, Spec):
+        return value.describe()
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    return [_plain(item) for item in value] if isinstance(value, tuple) else value

@@ -1,0 +1,117 @@
+"""A training run."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+from pydantic import Field, NonNegativeInt, PositiveInt
+
+from nlikit.cache import digest, file_digest
+from nlikit.errors import InputError
+from nlikit.models.checkpoint import checkpoint_fingerprint
+from nlikit.models.model import Model
+from nlikit.progress import log
+from nlikit.study.debias import Debias
+from nlikit.study.rows import Vectors
+from nlikit.study.steps import Input, Pairs, Predictor, Step
+from nlikit.training.settings import Training
+
+if TYPE_CHECKING:
+    from nlikit.models.network import Network
+    from nlikit.study.results import Results
+
+
+class Architecture(Input):
+    """A network before training. With `vectors`, `model` names a classic model; without, a checkpoint."""
+
+    model: str
+    dropout: float | None = Field(None, ge=0, lt=1)
+    # For a checkpoint: the layers to keep, the layers to freeze with the embeddings, and its head's order.
+    layers: PositiveInt | None = None
+    frozen_layers: NonNegativeInt | None = None
+    labels: str | None = None
+    # For a classic model.
+    vectors: Vectors | None = None
+    hidden: PositiveInt | None = None
+    elmo: str | None = None
+
+    def build(self, study: "Results", pairs: pd.DataFrame) -> "Network":
+        if self.vectors:
+            from nlikit.models.classic import build_classic
+
+            settings = self.model_dump(include={"hidden", "dropout", "elmo"})
+            return build_classic(self.model, self.vectors.load(study), pairs, **settings)
+        from nlikit.models.load import load_trainable
+
+        network = load_trainable(self.model, self.layers, self.dropout, self.labels)
+        if self.frozen_layers is not None:
+            network.freeze(self.frozen_layers)
+        return network
+
+    def fingerprint(self, study: "Results") -> str:
+        if not self.vectors:
+            return checkpoint_fingerprint(self.model)
+        files = sorted(Path(self.elmo).glob("*.*")) if self.elmo else []
+        return digest([file_digest(path) for path in files])
+
+
+class Run(Step, Predictor):
+    """Its result is the loss and dev accuracy at each check. Its weights stay in the local store."""
+
+    network: Architecture
+    data: Pairs
+    dev: Pairs | None = None
+    training: Training = Training()
+    debias: Debias | None = None
+    seed: NonNegativeInt = 0
+
+    def compute(self, study: "Results") -> pd.DataFrame:
+        from nlikit.models.weights import trained_weights
+        from nlikit.training.loop import train
+        from nlikit.training.objective import Objective
+        from nlikit.training.state import save_tensors
+
+        pairs = self.data.load(study)
+        if pairs.empty:
+            raise InputError("There are no pairs to train on.")
+        terms = self.debias.terms(study, self.data) if self.debias else {}
+        if "weight" in pairs:
+            terms["weights"] = terms.get("weights", 1) * pairs.weight.to_numpy(float)
+        dev = self.dev.load(study) if self.dev else None
+        log.info("Training %s on %s pairs, seed %d.", self.network.model, f"{len(pairs):,}", self.seed)
+
+        network = self._untrained(study, pairs)
+        weights = study.weights_file(self)
+        unfinished = weights.with_suffix(".unfinished")
+        checks = train(
+            Objective(network, pairs, **terms), self.training, seed=self.seed, dev=dev, checkpoint=unfinished
+        )
+        save_tensors(trained_weights(network), weights)
+        unfinished.unlink(missing_ok=True)
+        checks.attrs = {"rows": len(pairs)}
+        return checks
+
+    def trained(self, study: "Results") -> "Network":
+        """The network at its best check. Weights that are gone or damaged are trained again."""
+        from safetensors.torch import load_file
+
+        from nlikit.models.weights import readable, restore
+
+        weights = study.weights_file(self)
+        study.ensure(self, lambda: readable(weights))
+        network = self._untrained(study, self.data.load(study))
+        restore(network, load_file(weights))
+        return network.eval()
+
+    def model(self, study: "Results") -> Model:
+        from nlikit.models.classifier import Classifier
+        from nlikit.models.device import default_precision
+
+        network = self.trained(study)
+        return Classifier(lambda: network, None, network.labels, default_precision())
+
+    def _untrained(self, study: "Results", pairs: pd.DataFrame) -> "Network":
+        import torch
+
+        torch.manual_seed(self.seed)
+        return self.network.build(study, pairs)
