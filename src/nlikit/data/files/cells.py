@@ -7,8 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nlikit.errors import InputError
-
 
 def as_json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, default=_plain)
@@ -30,14 +28,9 @@ def cell_text(value: Any) -> str:
 
 def as_text(column: pd.Series) -> pd.Series:
     """The column as text, with missing values empty."""
-    try:
-        if column.dtype == "str" or column.dtype.kind in "iufb":
-            return column.astype("str").fillna("")
-        return pd.Series(list(map(cell_text, column)), index=column.index, dtype="str", name=column.name)
-    except UnicodeError as error:
-        raise InputError(
-            f"the column {column.name!r} holds text that is not valid Unicode ({error})."
-        ) from error
+    if column.dtype == "str" or column.dtype.kind in "iufb":
+        return column.astype("str").fillna("")
+    return pd.Series(list(map(cell_text, column)), index=column.index, dtype="str", name=column.name)
 
 
 def _plain(value: Any) -> Any:

@@ -1,11 +1,11 @@
-"""CSV, TSV and their relatives: which delimiter a file uses, and whether its quotes are syntax or text."""
+"""CSV, TSV and their relatives."""
 
 import csv
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from itertools import islice
+from itertools import chain, islice, pairwise
 from typing import Any, TextIO
 
 import pandas as pd
@@ -13,7 +13,8 @@ import pandas as pd
 from nlikit.data.files.formulas import unguarded
 from nlikit.data.files.grid import SAMPLE_ROWS, Row, expected_header, filled, grid_table, header_position
 from nlikit.data.files.limits import LIMITS, beyond
-from nlikit.data.files.notices import warn
+from nlikit.data.files.notices import rows_at, warn
+from nlikit.data.files.quoting import joins_whole_rows, quotes_are_text
 from nlikit.data.files.streams import lines
 from nlikit.errors import InputError
 
@@ -21,19 +22,25 @@ _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 
 
 def read_delimited(text: TextIO, suffix: str, expected: Collection[str]) -> pd.DataFrame:
+    hint = _EXCEL_HINT.fullmatch(next(lines(text), ""))
+    top = 2 if hint else 1
+    candidates = hint[1] if hint else ",\t;|" if suffix == ".csv" else "\t,;|"
     with _field_limit():
-        delimiter = _delimiter(text, ",\t;|" if suffix == ".csv" else "\t,;|", expected)
-        sample = _sample(text, delimiter)
-        start, header = sample[header_position(sample, expected)] if sample else (1, [])
-        literal = delimiter == "\t" and _quotes_are_text(text, start, len(header))
-        rows = _rows(
-            text,
-            strict_from=start,
+        samples = {delimiter: _sample(text, top, delimiter) for delimiter in candidates}
+        delimiter = max(samples, key=lambda delimiter: _fit(samples[delimiter], expected))
+        sample = samples[delimiter]
+        start, header = sample[header_position(sample, expected)] if sample else (top, [])
+        literal = delimiter == "\t" and quotes_are_text(lines(text, start), len(header))
+        body = _rows(
+            lines(text, start),
+            start,
             delimiter=delimiter,
+            strict=True,
             quoting=csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL,
             skipinitialspace=len(header) > 1 and all(name.startswith(" ") for name in header[1:]),
         )
-        return unguarded(grid_table(rows, expected, "line"))
+        titles = [row for row in sample if row[0] < start]
+        return unguarded(grid_table(titles, _watched(body, delimiter), "line"))
 
 
 @contextmanager
@@ -45,97 +52,48 @@ def _field_limit() -> Iterator[None]:
         csv.field_size_limit(previous)
 
 
-def _rows(text: TextIO, strict_from: int | None = None, **dialect: Any) -> Iterator[Row]:
-    """Each row with the line on which it starts. From line `strict_from` on, a stray quote is an error."""
-    source = lines(text)
-    number = 1
+def _rows(source: Iterable[str], start: int, **dialect: Any) -> Iterator[Row]:
+    """Each row with the line on which it starts."""
+    reader = csv.reader(source, **dialect)
+    number = start
     try:
-        if strict_from:
-            for title in islice(source, strict_from - 1):
-                yield number, [] if _EXCEL_HINT.fullmatch(title) else [title.strip()]
-                number += 1
-        reader = csv.reader(source, strict=bool(strict_from), **dialect)
         for cells in reader:
             yield number, cells
-            number = (strict_from or 1) + reader.line_num
+            number = start + reader.line_num
     except csv.Error as error:
         if "field limit" in str(error):
-            raise beyond(
-                "characters in a field", f"line {number}, which may have an unclosed quote,"
-            ) from error
+            place = f"line {number}, which may have an unclosed quote,"
+            raise beyond("characters in a field", place) from error
         raise InputError(
             f"line {number} has a quote that is not closed at the end of a cell. Put quotes around the "
             'whole cell, and write "" for each quote inside it.'
         ) from error
 
 
-def _sample(text: TextIO, delimiter: str) -> list[Row]:
+def _watched(rows: Iterator[Row], delimiter: str) -> Iterator[Row]:
+    """The rows, with a warning of any that may be several rows between two stray quotes."""
+    suspects = []
+    for (number, cells), (following, _) in pairwise(chain(rows, [(0, [])])):
+        # Only a row that spans lines is worth a look.
+        if following != number + 1 and joins_whole_rows(
+            delimiter.join(cells).split("\n"), delimiter, len(cells)
+        ):
+            suspects.append(number)
+        yield number, cells
+    if suspects:
+        warn(f"quotes join lines that look like whole rows in {rows_at(suspects, 'line')}. Check them.")
+
+
+def _sample(text: TextIO, top: int, delimiter: str) -> list[Row]:
     sample: list[Row] = []
     # A fault is reported by the real pass; here it may only mean that the delimiter is wrong.
     with suppress(InputError):
-        sample.extend(islice(filled(_rows(text, delimiter=delimiter)), SAMPLE_ROWS))
+        sample.extend(islice(filled(_rows(lines(text, top), top, delimiter=delimiter)), SAMPLE_ROWS))
     return sample
 
 
-def _delimiter(text: TextIO, candidates: str, expected: Collection[str]) -> str:
-    if hint := _EXCEL_HINT.fullmatch(next(lines(text), "")):
-        return hint[1]
-
-    def fit(delimiter: str) -> tuple[bool, bool, float]:
-        sample = _sample(text, delimiter)
-        widths = Counter(len(cells) for _, cells in sample if len(cells) > 1)
-        if 2 * widths.total() < len(sample) or not widths:
-            return expected_header(sample, expected) is not None, False, 0
-        return expected_header(sample, expected) is not None, True, max(widths.values()) / len(sample)
-
-    return max(candidates, key=fit)
-
-
-def _quotes_are_text(text: TextIO, start: int, width: int) -> bool:
-    """Whether a TSV file is like the corpora, which quote nothing, or like a spreadsheet's, which does."""
-    if re.match(r'(?:[^\t]*\t)?"[^"\t]*"[\t\r\n]', next(islice(lines(text), start - 1, None), "")):
-        return False
-    escaped = wrapped = bare = 0
-    source = islice(lines(text), start - 1, None)
-    for line in source:
-        if '"' not in line:
-            continue
-        record = [line]
-        try:
-            cells = next(csv.reader(_continued(record, source), delimiter="\t", strict=True))
-        except csv.Error:
-            break
-        if _swallows(record, cells, width):
-            break
-        plain = line.rstrip("\r\n").split("\t")
-        if len(record) > 1 or len(plain) != len(cells):
-            escaped += 1
-            continue
-        for raw, cell in zip(plain, cells, strict=True):
-            escaped += raw != cell and '"' in cell
-            wrapped += raw != cell and ("," in cell or not cell)
-            bare += '"' in raw and (raw == cell or not (re.search('[",]', cell) or not cell))
-    else:
-        # Excel also wraps a cell for its commas, but for no other reason, and it leaves no quote bare.
-        if escaped or not bare:
-            return False
-    if escaped:
-        warn("some cells are quoted as by a spreadsheet and others are not, so all quotes were kept as text.")
-    return True
-
-
-def _continued(record: list[str], source: Iterator[str]) -> Iterator[str]:
-    """The line in `record`, then as many more as a quoted cell asks for, which join `record`."""
-    yield record[0]
-    for line in source:
-        record.append(line)
-        yield line
-
-
-def _swallows(record: list[str], cells: list[str], width: int) -> bool:
-    """Whether two stray quotes have joined cells, or rows that are whole by themselves."""
-    if not any("\t" in cell for cell in cells):
-        return False
-    if len(record) == 1:
-        return len(cells) < width
-    return all(line.count("\t") >= min(width - 1, 2) for line in record if line.strip())
+def _fit(sample: list[Row], expected: Collection[str]) -> tuple[bool, float]:
+    """How well a delimiter splits: whether it shows the expected header, and how many rows it makes alike."""
+    widths = Counter(len(cells) for _, cells in sample if len(cells) > 1)
+    alike = max(widths.values()) / len(sample) if 2 * widths.total() > len(sample) else 0
+    return expected_header(sample, expected) is not None, alike

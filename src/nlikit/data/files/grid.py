@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import islice
 from statistics import multimode
 
 import pandas as pd
@@ -18,6 +18,7 @@ Row = tuple[int, list[str]]
 
 SAMPLE_ROWS = 100
 BATCH_ROWS = 5_000
+_FENCE = re.compile(r"```(csv|tsv|txt|text)?")
 _ANNOTATORS = ["label1", "label2", "label3", "label4", "label5"]
 
 
@@ -27,7 +28,10 @@ def name_key(name: object) -> str:
 
 
 def filled(rows: Iterable[Row]) -> Iterator[Row]:
-    return (row for row in rows if any(map(str.strip, row[1])))
+    """The rows that are neither empty nor the fence of a Markdown code block."""
+    for number, cells in rows:
+        if any(map(str.strip, cells)) and not (len(cells) == 1 and _FENCE.fullmatch(cells[0])):
+            yield number, cells
 
 
 def expected_header(sample: Sequence[Row], expected: Collection[str]) -> int | None:
@@ -47,58 +51,72 @@ def header_position(sample: Sequence[Row], expected: Collection[str]) -> int:
     return next(at for at, (_, cells) in enumerate(sample) if len(cells) >= usual and 2 * extents[at] > usual)
 
 
-def grid_table(rows: Iterable[Row], expected: Collection[str], unit: str) -> pd.DataFrame:
-    """A table of text, indexed by the numbers of its rows."""
+def grid_table(titles: Sequence[Row], rows: Iterable[Row], unit: str) -> pd.DataFrame:
+    """A table of text, indexed by the numbers of its rows. The first of `rows` is the header."""
     rows = filled(rows)
-    sample = list(islice(rows, SAMPLE_ROWS))
-    if not sample:
+    header = [cell.strip() for cell in next(rows, (0, []))[1]]
+    if not header:
         raise InputError("the file is empty.")
-    position = header_position(sample, expected)
-    if position:
-        titles = rows_at([number for number, _ in sample[:position]], unit)
-        warn(f"skipped {titles} above the header, starting {quoted(''.join(sample[0][1]))}.")
-    header = [cell.strip() for cell in sample[position][1]]
     check("columns", len(header))
-    return _table(header, chain(sample[position + 1 :], rows), unit)
-
-
-def _table(header: list[str], rows: Iterator[Row], unit: str) -> pd.DataFrame:
-    # GLUE's rows have one to five annotators' labels, whatever the header says, and then the gold label.
-    first_annotator = header.index("label1") if "label1" in header else 0
-    annotators = header[first_annotator:-1]
-    ragged = header[-1] == "gold_label" and bool(annotators) and annotators == _ANNOTATORS[: len(annotators)]
-    columns = [*header[:first_annotator], *_ANNOTATORS, header[-1]] if ragged else header
-    width = len(columns)
+    if titles:
+        skipped = rows_at([number for number, _ in titles], unit)
+        warn(f"skipped {skipped} above the header, starting {quoted(' '.join(titles[0][1]).strip())}.")
+    names = _with_all_annotators(header)
     numbers: list[int] = []
-    short: list[int] = []
-    chunks: list[list[pa.Array]] = [[] for _ in columns]
+    chunks: list[list[pa.Array]] = [[] for _ in names]
+    rows, size = _squared(rows, header, unit), 0
     while batch := list(islice(rows, BATCH_ROWS)):
-        for number, cells in batch:
-            if len(cells) == width:
-                continue
+        numbers += (number for number, _ in batch)
+        for chunk, values in zip(chunks, zip(*(cells for _, cells in batch), strict=True), strict=True):
+            chunk.append(pa.array(values, pa.large_string()))
+            size += chunk[-1].nbytes
+        check("bytes when unpacked", size)
+    table = {}
+    for given, name, chunk in zip(names, _distinct(names), chunks, strict=True):
+        column = pd.Series(pa.chunked_array(chunk, pa.large_string()), dtype="str")
+        if (given and given in header) or column.str.strip().ne("").any():
+            table[name] = column
+    return pd.DataFrame(table, copy=False).set_axis(pd.Index(numbers, dtype="int64", name=unit))
+
+
+def _annotators(header: list[str]) -> int:
+    """How many columns like `label1` precede a final `gold_label`.
+
+    That is GLUE's layout, whose rows have one to five of them whatever the header says.
+    """
+    endings = ([*_ANNOTATORS[:count], "gold_label"] for count in range(1, len(_ANNOTATORS) + 1))
+    return next((len(ending) - 1 for ending in endings if header[-len(ending) :] == ending), 0)
+
+
+def _with_all_annotators(header: list[str]) -> list[str]:
+    count = _annotators(header)
+    return [*header[:-1], *_ANNOTATORS[count:], header[-1]] if count else header
+
+
+def _squared(rows: Iterable[Row], header: list[str], unit: str) -> Iterator[Row]:
+    """The rows, each with one cell for every column."""
+    width, needed = len(_with_all_annotators(header)), _extent(header)
+    ragged_from = width - len(_ANNOTATORS) if _annotators(header) else width
+    short = []
+    for number, cells in rows:
+        if len(cells) > width:
             if _extent(cells) > width:
                 raise InputError(
                     f"{unit} {number} has {_extent(cells)} cells, but the header has {len(header)}. Name "
                     "every column, and put double quotes around text that holds the delimiter."
                 )
-            padding = [""] * (width - len(cells))
-            if ragged and first_annotator < len(cells) < width:
-                cells[-1:-1] = padding
-            else:
-                short += [number] if len(cells) < _extent(header) else []
-                cells[width:] = padding
-        numbers += (number for number, _ in batch)
-        check("lines or rows", len(numbers))
-        for chunk, values in zip(chunks, zip(*(cells for _, cells in batch), strict=True), strict=True):
-            chunk.append(pa.array(values, pa.large_string()))
+            del cells[width:]
+        elif ragged_from <= len(cells) < width:
+            # A delimiter at the end of the line does not move the gold label.
+            del cells[max(_extent(cells), len(header)) :]
+            cells[-1:-1] = [""] * (width - len(cells))
+        elif len(cells) < width:
+            if len(cells) < needed:
+                short.append(number)
+            cells += [""] * (width - len(cells))
+        yield number, cells
     if short:
         warn(f"the last cells of {rows_at(short, unit)} are missing, and were read as empty.")
-    table = {}
-    for given, name, chunk in zip(columns, _distinct(columns), chunks, strict=True):
-        column = pd.Series(pa.chunked_array(chunk, pa.large_string()), dtype="str")
-        if (given and given in header) or column.str.strip().ne("").any():
-            table[name] = column
-    return pd.DataFrame(table, copy=False).set_axis(pd.Index(numbers, dtype="int64", name=unit))
 
 
 def _extent(cells: list[str]) -> int:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import pandas as pd
 
@@ -19,8 +20,9 @@ from nlikit.errors import InputError
 Columns = Mapping[str, str] | str | None
 Order = Sequence[str] | str | None
 
-_UNLABELLED = re.compile(r"|[-–\u2014]|[-−]1([.,]0*)?")
-_INTEGER = re.compile(r"\+?(\d{1,9})(?:[.,]0*)?")
+_ZERO_FRACTION = r"(?:[.,]0+)?(?:e\+?0+)?"
+_UNLABELLED = re.compile(r"|[-–\u2014]|[-−]1" + _ZERO_FRACTION)
+_INTEGER = re.compile(r"\+?(\d{1,9})" + _ZERO_FRACTION)
 
 
 def read_pairs(
@@ -48,8 +50,6 @@ def as_pairs(
 
 def _frame(table: Any) -> pd.DataFrame:
     if isinstance(table, pd.DataFrame):
-        if table.columns.has_duplicates:
-            raise InputError("two columns have the same name. Rename or drop one.")
         return table.rename(columns=str).set_axis(pd.RangeIndex(1, len(table) + 1, name="row"))
     if hasattr(table, "features") and hasattr(table, "__len__"):
         return arrow_table(
@@ -63,14 +63,16 @@ def _frame(table: Any) -> pd.DataFrame:
 def _pairs(
     table: pd.DataFrame, named: dict[str, str], order: tuple[str, ...], labelled: bool
 ) -> pd.DataFrame:
-    if table.empty and table.columns.empty:
-        raise InputError("there are no rows.")
+    if table.columns.has_duplicates:
+        raise InputError(
+            f"two columns are called {table.columns[table.columns.duplicated()][0]!r}. Drop one."
+        )
     found = find_columns(table, named, required=COLUMNS if labelled else TEXT)
-    class_names = table.attrs.get("class_names", {}).get(found.get("label"), ())
-    pairs = _without_repeated_headers(_renamed(table, found), found)
+    pairs = _only_pairs(_renamed(table, found), found)
     if pairs.empty:
-        raise InputError("there are no rows below the header.")
-    pairs["label"] = _labels(pairs["label"], order or _stored_order(class_names))
+        raise InputError("there are no pairs, only column names.")
+    class_names = table.attrs.get("class_names", {}).get(found.get("label"), ())
+    pairs["label"] = _labels(pairs["label"], _order(order, class_names))
     unlabelled = pairs["label"].isna()
     if labelled and unlabelled.all():
         raise InputError(
@@ -81,13 +83,18 @@ def _pairs(
         warn(f"dropped {_rows_where(unlabelled, 'unlabelled row')}.")
         pairs = pairs[~unlabelled]
     for role in TEXT:
-        if (empty := pairs[role].str.len().eq(0) | pairs[role].str.isspace()).any():
+        if (empty := _blank(pairs[role])).any():
             warn(f"the {role} is empty in {_rows_where(empty)}.")
     return pairs.reset_index(drop=True)
 
 
 def _renamed(table: pd.DataFrame, found: dict[str, str]) -> pd.DataFrame:
     """The columns that have a role, as text and under its name, and then the others."""
+    for role in TEXT:
+        if table[found[role]].dtype == "object" and table[found[role]].map(pd.api.types.is_list_like).any():
+            raise InputError(
+                f"the column {quoted(found[role])} holds lists or objects. Give the {role} as text."
+            )
     columns = {role: as_text(table[found[role]]) if role in found else "" for role in COLUMNS}
     roles = {name: role for role, name in found.items()}
     for name, column in table.items():
@@ -100,21 +107,28 @@ def _renamed(table: pd.DataFrame, found: dict[str, str]) -> pd.DataFrame:
     return pd.DataFrame(columns, copy=False)
 
 
-def _without_repeated_headers(pairs: pd.DataFrame, found: dict[str, str]) -> pd.DataFrame:
-    """Files that were joined end to end have a header in the middle."""
-    same = {
-        role: pairs[role].isin([name, "\ufeff" + name]) for role, name in found.items() if role in COLUMNS
-    }
-    repeated = pd.DataFrame(same).all(axis="columns")
-    if not repeated.any():
-        return pairs
-    warn(f"skipped {_rows_where(repeated, 'repeated header')}.")
-    return pairs[~repeated]
+def _only_pairs(pairs: pd.DataFrame, found: dict[str, str]) -> pd.DataFrame:
+    """Without the headers that stand in the middle of joined files, and rows with no text, like totals."""
+    names = {role: [found[role], "\ufeff" + found[role]] for role in COLUMNS if role in found}
+    headers = pairs[list(names)].isin(names).all(axis="columns")
+    textless = _blank(pairs["premise"]) & _blank(pairs["hypothesis"])
+    if headers.any():
+        warn(f"skipped {_rows_where(headers, 'repeated header')}.")
+    if textless.any():
+        warn(f"skipped {_rows_where(textless)} with neither premise nor hypothesis.")
+    return pairs[~(headers | textless)]
 
 
-def _stored_order(class_names: Sequence[str]) -> tuple[str, ...]:
-    """The order that a data set states for itself, unless its names are like LABEL_0."""
-    return parse_order(class_names) if class_names and all(map(label_name, class_names)) else ()
+def _blank(texts: pd.Series) -> pd.Series:
+    return texts.eq("") | texts.str.isspace()
+
+
+def _order(given: tuple[str, ...], class_names: Sequence[str]) -> tuple[str, ...]:
+    """The order that was given, or else the data set's own, unless its names are like LABEL_0."""
+    stored = parse_order(class_names) if class_names and all(map(label_name, class_names)) else ()
+    if given and stored and given != stored:
+        warn(f"its own label order is {','.join(stored)}, but {','.join(given)} was given and is used.")
+    return given or stored
 
 
 def _labels(texts: pd.Series, order: tuple[str, ...]) -> pd.Series:
@@ -130,7 +144,7 @@ def _labels(texts: pd.Series, order: tuple[str, ...]) -> pd.Series:
 
 
 def _label(spelling: str, order: tuple[str, ...]) -> str | None:
-    text = re.sub(r"[\u200b\ufeff]", "", spelling).strip().lower()
+    text = re.sub(r"[\0\u200b\ufeff]", "", normalize("NFKC", spelling)).strip().lower().removesuffix(".")
     if _UNLABELLED.fullmatch(text):
         return None
     if label := label_name(text):

@@ -18,6 +18,8 @@ def about(subject: object) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{subject}: {error}") from error.__cause__
+    except UnicodeError as error:
+        raise InputError(f"{subject}: some text is not valid Unicode ({error}). Remove it.") from error
     except OSError as error:
         raise InputError(
             f"{subject}: {error.strerror or error}. Check the path and its permissions."

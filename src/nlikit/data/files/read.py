@@ -16,12 +16,12 @@ from nlikit.data.files.records import read_records
 from nlikit.data.files.streams import decoded, format_suffix, lines, peek, unpacked
 from nlikit.errors import InputError
 
-JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
-_JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[{\]])')
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+_JSON_START = re.compile(r'\s*(```\w*\s+)?(\{\s*["}]|\[\s*[{\]])')
 _UNSUPPORTED = {
     rb"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook. Save it as plain xlsx or CSV",
     rb"\x80[\x02-\x05]": "a pickle, which is never loaded because it can run code. Save it as Parquet or CSV",
-    rb"BZh\d|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|\x1f\x8b": "compressed otherwise than by one gzip. Unpack it",
+    rb"BZh\d|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|\x1f\x8b": "an archive other than plain gzip. Unpack it",
     rb"(?i)\s*<(!doctype|html|\?xml)": "a web page or XML. Download the raw file, or save it as CSV",
     rb"version https://git-lfs": "a Git LFS pointer. Run `git lfs pull` to fetch the data",
 }
@@ -68,9 +68,9 @@ def _parse(stream: BinaryIO, suffix: str, expected: Collection[str]) -> pd.DataF
 
         return read_workbook(io.BytesIO(stream.read()), expected)
     text = decoded(stream)
-    is_json = suffix in JSON_SUFFIXES or _JSON_START.match(text.read(4096))
+    is_json = suffix in _JSON_SUFFIXES or _JSON_START.match(text.read(4096))
     text.seek(0)
-    return read_records(text) if is_json else read_delimited(text, suffix, expected)
+    return read_records(text, expected) if is_json else read_delimited(text, suffix, expected)
 
 
 def _refuse_unsupported(start: bytes) -> None:

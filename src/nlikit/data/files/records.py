@@ -2,28 +2,30 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, islice
 from typing import Any, TextIO
 
 import pandas as pd
 
-from nlikit.data.files.grid import BATCH_ROWS
+from nlikit.data.files.grid import BATCH_ROWS, name_key
 from nlikit.data.files.limits import LIMITS, beyond, check
 from nlikit.data.files.notices import listed, quoted, warn
 from nlikit.errors import InputError
 
 _BLOCK = 1 << 20
-_GAP = re.compile(r"[\s,\ufeff\x1a\x1e]*")
+# Between records: white space, commas, comments, code fences, and the marks that joined files leave.
+_GAP = re.compile(r"(?:[\s,\ufeff\x1a]+|(?://|#)[^\n]*\n|```[a-z]*)*+")
 _DTYPES = {str: "str", int: "Int64", float: "float64", bool: "boolean"}
 
 Record = tuple[int, Any]
 
 
-def read_records(text: TextIO) -> pd.DataFrame:
+def read_records(text: TextIO, expected: Collection[str]) -> pd.DataFrame:
     records = _values(text)
     first = list(islice(records, 2))
-    if len(first) == 1 and (inner := _unwrapped(first[0][1])) is not None:
+    if len(first) == 1 and (inner := _unwrapped(first[0][1], expected)) is not None:
         return _table(enumerate(inner, 1), "record")
     return _table(chain(first, records), "line")
 
@@ -53,7 +55,7 @@ def _values(text: TextIO) -> Iterator[Record]:
         except json.JSONDecodeError as error:
             check("characters in a JSON object", len(buffer) - start, f"line {line}")
             # The value may go on in the next block. Doubling keeps the retries linear.
-            cut_short = error.msg.startswith("Unterminated") or len(buffer) - error.pos < 16
+            cut_short = error.msg.startswith("Unterminated") or len(buffer) - error.pos < 4096
             if cut_short and (more := text.read(max(_BLOCK, len(buffer) - start))):
                 buffer, at = buffer[start:] + more, 0
                 continue
@@ -70,35 +72,41 @@ def _values(text: TextIO) -> Iterator[Record]:
         line += buffer.count("\n", start, at)
 
 
-def _unwrapped(document: Any) -> list[Any] | None:
-    """The records inside a lone object, in the layouts that pandas and `datasets` write."""
+def _unwrapped(document: Any, expected: Collection[str]) -> list[Any] | None:
+    """The records inside a lone object, in the layouts that pandas writes; None if it is a record itself."""
     if not isinstance(document, dict) or not document:
         return None
-    members = list(document.values())
+    if sum(name_key(key) in expected and isinstance(value, str) for key, value in document.items()) > 1:
+        return None
     lists = {key: value for key, value in document.items() if isinstance(value, list) and value}
-    try:
-        if {"columns", "data"} <= lists.keys() and isinstance(lists["data"][0], list):
-            return [dict(zip(map(str, lists["columns"]), row, strict=True)) for row in lists["data"]]
-        tables = [key for key, value in lists.items() if isinstance(value[0], dict)]
-        if len(tables) == 1:
-            if others := [key for key in document if key not in tables]:
-                warn(f"read the records under {quoted(tables[0])}, and left out {listed(others)}.")
-            return lists[tables[0]]
-        if len(tables) > 1:
-            raise InputError(f"there are several lists of records ({listed(tables)}). Save each by itself.")
-        if len(lists) == len(members):
-            return [dict(zip(document, row, strict=True)) for row in zip(*members, strict=True)]
-    except InputError:
-        raise
-    except (ValueError, TypeError) as error:
-        raise InputError("the columns differ in length. Save a list of objects, one for each row.") from error
+    if {"columns", "data"} <= lists.keys() and all(isinstance(row, list) for row in lists["data"]):
+        return _zipped(list(map(str, lists["columns"])), lists["data"])
+    tables = [key for key, value in lists.items() if isinstance(value[0], dict)]
+    if len(tables) > 1:
+        raise InputError(f"there are several lists of records ({listed(tables)}). Save each by itself.")
+    if tables:
+        if others := [quoted(key) for key in document if key not in tables]:
+            warn(f"read the records under {quoted(tables[0])}, and left out {listed(others)}.")
+        return lists[tables[0]]
+    members = list(document.values())
+    if len(lists) == len(members):
+        if len(set(map(len, members))) > 1:
+            raise InputError("the lists differ in length. Give every column a value for every row.")
+        return _zipped(list(document), zip(*members, strict=True))
     if not all(isinstance(member, dict) for member in members):
         return None
     if not all(key.isdigit() for key in members[0]):
         return members
     check("columns", len(members))
     rows = dict.fromkeys(chain.from_iterable(members))
-    return [{name: column.get(row) for name, column in document.items()} for row in rows]
+    return [{name: column[row] for name, column in document.items() if row in column} for row in rows]
+
+
+def _zipped(names: list[str], rows: Iterable[Sequence[Any]]) -> list[dict[str, Any]]:
+    try:
+        return [_object(list(zip(names, row, strict=True))) for row in rows]
+    except ValueError as error:
+        raise InputError("the rows do not match the column names. Give each name one value a row.") from error
 
 
 def _table(records: Iterator[Record], unit: str) -> pd.DataFrame:
@@ -115,6 +123,8 @@ def _table(records: Iterator[Record], unit: str) -> pd.DataFrame:
         keys = dict.fromkeys(chain.from_iterable(record for _, record in batch))
         names |= keys
         check("columns", len(names))
+        # Absent keys take room too: eight bytes a cell.
+        check("bytes when unpacked", 8 * len(names) * BATCH_ROWS * len(parts))
         index = pd.Index([number for number, _ in batch], dtype="int64", name=unit)
         columns = {key: _column([record.get(key) for _, record in batch], index) for key in keys}
         part = pd.DataFrame({key: column for key, column in columns.items() if column is not None})
@@ -130,11 +140,9 @@ def _column(values: list[Any], index: pd.Index) -> pd.Series | None:
     if not types:
         return None
     dtype = _DTYPES.get(types.pop(), "object") if len(types) == 1 else "object"
-    try:
-        if dtype != "object":
+    if dtype != "object":
+        with suppress(OverflowError, TypeError, UnicodeEncodeError):
             return pd.Series(values, dtype=dtype)
-    except (OverflowError, TypeError, UnicodeEncodeError):
-        pass
     for number, value in zip(index, values, strict=True):
         _inspect(value, f"{index.name} {number}", LIMITS["levels of nesting"])
     return pd.Series(values, dtype="object")

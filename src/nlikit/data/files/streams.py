@@ -7,10 +7,11 @@ import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, TextIO, cast
 
-from nlikit.data.files.limits import LIMITS, check
+from nlikit.data.files.limits import LIMITS, beyond, check
 from nlikit.data.files.notices import quoted, warn
 from nlikit.errors import InputError
 
@@ -21,9 +22,10 @@ _SIGNATURES = {
     "utf-16-le": rb"[^\0]\0[^\0]\0",
     "utf-16-be": rb"\0[^\0]\0[^\0]",
 }
-_UTF8_CHARACTER = re.compile(rb"[\xc2-\xc5][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}")
-# Western languages have no five accented letters in a row, and Windows-1252 leaves five bytes unused.
-_NOT_WESTERN = re.compile(rb"[\xc0-\xff]{5}|[\x81\x8d\x8f\x90\x9d]")
+# UTF-8's accents, punctuation and emoji; five accented letters in a row; bytes unused in Windows-1252.
+_NOT_WESTERN = re.compile(
+    rb"[\xc2\xc3][\x80-\xbf]|[\xe2\xef\xf0][\x80-\xbf]{2}|[\xc0-\xff]{5}|[\x81\x8d\x8f\x90\x9d]"
+)
 _NON_ASCII = re.compile(rb"[A-Za-z]{0,20}+[\x80-\xff][A-Za-z\x80-\xff]{0,20}")
 
 
@@ -59,7 +61,7 @@ def decoded(stream: BinaryIO) -> TextIO:
     """The stream as text, with its line ends as they are."""
     start = peek(stream)
     encoding = next((name for name, mark in _SIGNATURES.items() if re.match(mark, start)), "utf-8-sig")
-    if encoding == "utf-8-sig" and re.match(rb"[^\r\n]*[\0-\x08]", start):
+    if encoding == "utf-8-sig" and re.match(rb"[^\r\n]*\0", start):
         raise InputError("this is not text, Parquet or xlsx. Save it as CSV or JSON Lines.")
     if line := _undecodable_line(stream, encoding):
         if encoding != "utf-8-sig" or not (example := _western_example(stream)):
@@ -73,17 +75,15 @@ def decoded(stream: BinaryIO) -> TextIO:
     return io.TextIOWrapper(stream, encoding, newline="")
 
 
-def lines(text: TextIO) -> Iterator[str]:
-    """Every line from the start, with its end, which is LF, CRLF or CR and nothing else."""
+def lines(text: TextIO, start: int = 1) -> Iterator[str]:
+    """The lines from number `start` on, with their ends, which are LF, CRLF or CR and nothing else."""
     text.seek(0)
     most = LIMITS["characters in a line"]
-    number = 0
-    while line := text.readline(most + 1):
-        number += 1
+    for number, line in enumerate(iter(partial(text.readline, most + 1), ""), 1):
         if len(line) > most:
-            check("characters in a line", len(line), f"line {number}")
+            raise beyond("characters in a line", f"line {number}")
         # DOS ends a file with Ctrl-Z.
-        if line != "\x1a":
+        if number >= start and line != "\x1a":
             yield line
 
 
@@ -107,7 +107,7 @@ def _western_example(stream: BinaryIO) -> str | None:
     while block := stream.read(_BLOCK) + stream.readline(_BLOCK):
         if block.isascii():
             continue
-        if _UTF8_CHARACTER.search(block) or _NOT_WESTERN.search(block):
+        if _NOT_WESTERN.search(block):
             return None
         example = example or _NON_ASCII.search(block)
     return example[0].decode("cp1252") if example else None

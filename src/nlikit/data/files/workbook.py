@@ -14,7 +14,7 @@ import pandas as pd
 from openpyxl.cell import WriteOnlyCell
 
 from nlikit.data.files.cells import cell_text
-from nlikit.data.files.grid import SAMPLE_ROWS, Row, expected_header, filled, grid_table
+from nlikit.data.files.grid import SAMPLE_ROWS, Row, expected_header, filled, grid_table, header_position
 from nlikit.data.files.limits import check
 from nlikit.data.files.notices import listed, quoted, rows_at, warn
 from nlikit.errors import InputError
@@ -51,7 +51,9 @@ def _best_sheet(stream: BinaryIO, expected: Collection[str]) -> pd.DataFrame:
     title = min(samples, key=lambda title: expected_header(samples[title], expected) is None)
     if others := [quoted(other) for other in samples if other != title]:
         warn(f"read the sheet {quoted(title)}, and left out {listed(others)}.")
-    return grid_table(chain(samples[title], rows[title]), expected, "row")
+    sample = samples[title]
+    position = header_position(sample, expected)
+    return grid_table(sample[:position], chain(sample[position:], rows[title]), "row")
 
 
 def _open(stream: BinaryIO, results: bool = False) -> Any:
@@ -80,8 +82,8 @@ def _rows(sheet: Any, stream: BinaryIO) -> Iterator[Row]:
         while values and values[-1] is None:
             values.pop()
         check("columns", len(values), f"row {number}")
-        width = max(width, len(values))
         texts = [_ESCAPED.sub(lambda match: chr(int(match[1], 16)), cell_text(value)) for value in values]
+        width = max(width, len(texts))
         yield number, texts + [""] * (width - len(texts))
     if failed:
         warn(f"the spreadsheet shows an error, like #NAME?, in {rows_at(failed, 'row')}.")
