@@ -18,7 +18,7 @@ _OTHER_WORDS = {
     ".": ".",
     "CC": "and but neither nor or",
     "DT": "a no the",
-    "IN": "as because by if in of that",
+    "IN": "as because by if in near of that",
     "JJ": "false strange true",
     "MD": "may",
     "NN": "fact matter nobody today truth yesterday",
