@@ -152,12 +152,15 @@ class Benchmark:
 
     @cached_property
     def _merged(self) -> dict[str, EvalSet]:
-        sets = _sets_by_split(self._table(MERGED), "official")
+        rows = self._table(MERGED)
+        sets = _sets_by_split(rows, "official") if "split" in rows else []
         return {test_set.name: test_set for test_set in sets}
 
     def _from_merged(self, name: str) -> EvalSet:
         if name not in self._merged:
-            raise InputError(f"The merged benchmark file has no {name} rows. Replace it with a whole copy.")
+            raise InputError(
+                f"No row of {MERGED} has {name} in its `split` column. Replace the file with a whole copy."
+            )
         if name == "IS-SD" and self._at_hand("hans/test"):
             return _with_categories(self._merged[name], self._build(name, RECIPES[name]))
         return self._merged[name]

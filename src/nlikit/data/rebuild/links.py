@@ -14,7 +14,8 @@ _TYPO_DISTANCE = 4
 
 def letters(texts: pd.Series) -> pd.Series:
     """What is left of each text whichever way it was tokenised."""
-    return texts.str.lower().str.replace(r"-[lr][rsc]b-|[^\pL\pN]", "", regex=True)
+    # Arrow's strings know `\pL`, and a column of Python objects does not.
+    return texts.astype("string[pyarrow]").str.lower().str.replace(r"-[lr][rsc]b-|[^\pL\pN]", "", regex=True)
 
 
 def source_rows(sets: Mapping[str, pd.DataFrame]) -> dict[str, list[int]]:

@@ -22,7 +22,7 @@ def remembered(
     settings.apply_defaults()
     key = digest(VERSION, select.__name__, settings.arguments, fingerprint(train), fingerprint(test))
     path = cache_dir() / "rebuilt" / f"{key}.json"
-    with suppress(FileNotFoundError, ValueError):
+    with suppress(FileNotFoundError, ValueError, TypeError, IndexError):  # Not there yet, or damaged.
         return test.iloc[json.loads(path.read_text())]
     rows = select(train, test.reset_index(drop=True), **parameters).index.tolist()
     with atomic(path) as scratch:
