@@ -34,6 +34,7 @@ class Style:
 
     templates: Sequence[Template] = TEMPLATES
     labels: Sequence[str] = CLASSES
+    agents: tuple[str, ...] = tuple(lexicon.PEOPLE)
     cued: float = 0.5
     long: float = 0.2
 
@@ -41,15 +42,15 @@ class Style:
         template = self._template(label, biases.overlap, random)
         cue = self._cue(label, biases.hypothesis, random)
         # Roles can be swapped only between people.
-        scene = Scene(random, people=template.phenomenon == "roles", cue=cue)
-        opening = self._opening(label, biases.length, random)
-        premise = opening + template.premise.format_map(scene)
+        scene = Scene(random, self.agents, people=template.phenomenon == "roles", cue=cue)
+        premise = self._opening(label, biases.length, random) + template.premise.format_map(scene)
         hypothesis = template.hypothesis.format_map(scene)
         return Pair(f"{premise.capitalize()}.", f"{hypothesis.capitalize()}.", template, scene["a"].kind)
 
     def _template(self, label: str, strength: float, random: Random) -> Template:
-        # Squared, because a few counter-examples go a long way: models fail only when they are very rare.
-        share = 0.5 + 0.3 * strength if label == "entailment" else 0.5 * (1 - strength) ** 2
+        # Not linear, because models fail only when counter-examples are very rare.
+        lean = 1 - (1 - strength) * (1 - strength)
+        share = 0.5 + 0.3 * lean if label == "entailment" else 0.5 * (1 - lean)
         overlaps = random.random() < share
         return pick(self._pools[label, overlaps] or self._pools[label, not overlaps], random)
 

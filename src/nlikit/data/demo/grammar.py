@@ -56,7 +56,7 @@ _OVERLAPPING = {
     ],
 }
 
-# Most shapes of premise and of hypothesis come with several labels, so that neither says much alone.
+# Most shapes of hypothesis come with several labels, so that the shape alone says little.
 _DESCRIBED = "the {adj} {a.noun} " + ACT
 _PLACED = "{a} {did} {b} in the {here}{cue}"
 _REWORDED = [
@@ -69,21 +69,19 @@ _REWORDED = [
     (E, "general subject", "hypernyms", FACT, "a {a.kind} " + ACT),
     (E, "general object", "hypernyms", FACT, "{a} {did} a {b.kind}{cue}"),
     (N, "specific object", "hypernyms", "{a} {did} a {b.kind}{cue}", FACT),
-    (N, "other subject", "unrelated words", FACT, "{c} " + ACT),
     (N, "other kind", "unrelated words", FACT, "a {c.kind} " + ACT),
-    (E, "nobody, so not this one", "quantifiers", "nobody " + ACT, DENIAL),
-    (N, "other kind denied", "quantifiers", FACT, "no {c.kind} " + ACT),
-    (C, "kind denied", "quantifiers", FACT, "no {a.kind} " + ACT),
+    (C, "denied kind", "quantifiers", "no {a.kind} " + ACT, FACT),
+    (C, "nobody", "quantifiers", "nobody " + ACT, "a {a.kind} " + ACT),
     (E, "made passive", "passives", FACT, "{b} was {did} by {a}{cue}"),
     (N, "other agent", "passives", FACT, "{b} was {did} by {c}{cue}"),
-    (C, "opposite passive", "antonyms", FACT, "{b} was {did.opposite} by {a}{cue}"),
-    (E, "denial made passive", "negation", DENIAL, "{b} was not {did} by {a}{cue}"),
-    (N, "other subject denied", "negation", FACT, "{c} did not {do} {b}{cue}"),
+    (C, "denied passive", "passives", DENIAL, "{b} was {did} by {a}{cue}"),
+    (E, "failed, so did not", "implicatives", "{a} failed to {do} {b}{cue}", DENIAL),
+    (N, "denied by another", "negation", "{c} " + ACT, DENIAL),
     (C, "negated", "negation", FACT, DENIAL),
     (E, "managed", "implicatives", "{a} managed to {do} {b}{cue}", FACT),
     (N, "wanted", "implicatives", "{a} wanted to {do} {b}{cue}", FACT),
     (C, "failed", "implicatives", "{a} failed to {do} {b}{cue}", FACT),
-    (E, "same place", "synonyms", "{a} {did.synonym} {b} in the {here}{cue}", _PLACED),
+    (E, "same place", "implicatives", "{a} managed to {do} {b} in the {here}{cue}", _PLACED),
     (N, "added place", "modifiers", FACT, _PLACED),
     (C, "other place", "places", "{a} {did} {b} in the {there}{cue}", _PLACED),
 ]

@@ -1,6 +1,6 @@
 """A random choice of words for the slots of a template."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from random import Random
@@ -37,23 +37,19 @@ class Noun:
         return f"the {self.noun}"
 
 
-_PEOPLE = [Noun(noun, kind) for kind, nouns in lexicon.PEOPLE.items() for noun in nouns]
-_THINGS = [Noun(noun, kind) for kind, nouns in lexicon.THINGS.items() for noun in nouns]
-
-
 class Scene(dict[str, Any]):
     """The slots of one pair, each drawn when a template first asks for it.
 
-    `a` acts on `b`, who is a person or a thing, and `c` is a third person. `did` (`do` in its base
-    form) is the act, `other` is another act on `b`, and `also` is another act on a person. `adj` fits `a`,
-    and `b_adj` fits `b`. `here` and `there` are two places. The other slots are `lexicon.CHOICES`.
+    `a` acts on `b`, who is a person or a thing, and `c` is a third person. `did` (`do` in its base form) is
+    the act, `other` is another act on `b`, and `also` is another act on a person. `adj` fits `a`, and `b_adj`
+    fits `b`. `here` and `there` are two places. The other slots are `lexicon.CHOICES`.
     """
 
-    def __init__(self, random: Random, people: bool, cue: str) -> None:
+    def __init__(self, random: Random, agents: tuple[str, ...], people: bool, cue: str) -> None:
         self.random = random
         self.people = people or random.random() < 0.5
-        a = pick(_PEOPLE, random)
-        b = self._unlike(_PEOPLE if self.people else _THINGS, "kind", a)
+        a = pick(_nouns(agents), random)
+        b = self._unlike(_nouns(tuple(lexicon.PEOPLE if self.people else lexicon.THINGS)), "kind", a)
         do = pick(self._verbs(), random)
         super().__init__(a=a, b=b, do=do, did=_in_past(do), cue=cue and f" {cue}")
 
@@ -64,7 +60,7 @@ class Scene(dict[str, Any]):
     def _draw(self, slot: str) -> object:
         match slot:
             case "c":
-                return self._unlike(_PEOPLE, "kind", self["a"], self["b"])
+                return self._unlike(_nouns(tuple(lexicon.PEOPLE)), "kind", self["a"], self["b"])
             case "other":
                 return _in_past(self._unlike(self._verbs(), "scale", self["do"]))
             case "also":
@@ -88,6 +84,12 @@ class Scene(dict[str, Any]):
         while getattr(item := pick(items, self.random), attribute) in taken:
             pass
         return item
+
+
+@cache
+def _nouns(kinds: tuple[str, ...]) -> list[Noun]:
+    members: Mapping[str, Sequence[str]] = lexicon.PEOPLE | lexicon.THINGS
+    return [Noun(noun, kind) for kind in kinds for noun in members[kind]]
 
 
 @cache

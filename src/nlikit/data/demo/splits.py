@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from nlikit.data.demo.generate import Biases, Pair, Style
 from nlikit.data.demo.grammar import TEMPLATES, C, E, N, Template
 
-DEFAULT = Biases(overlap=0.75, hypothesis=0.8, length=0.6)
+DEFAULT = Biases(overlap=0.8, hypothesis=0.8, length=0.6)
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,8 @@ def _corpus(name: str, split: Split, **sizes: int) -> dict[str, Split]:
 
 
 _UNBIASED = Biases(0, 0, 0)
+_MATCHED = Style(agents=("musician", "worker", "soldier", "child"))
+_MISMATCHED = Style(agents=("medic", "writer", "relative"))
 _ONE_CLAUSE = Style([template for template in TEMPLATES if template.phenomenon not in _CLAUSAL])
 _HANS = Style([template for template in TEMPLATES if template.heuristic], _HALF_ENTAILED, cued=0, long=0)
 _DNC = Style(_about(*_CLAUSAL, "roles", "negation"), _HALF_ENTAILED)
@@ -76,10 +78,10 @@ _SICK = Style(_about(*_LEXICAL, "negation", "passives", "quantifiers"), cued=0, 
 _SCITAIL = Style(_about(*_LEXICAL, "modifiers", "relative clauses", "coordination"), (E, N), cued=0)
 
 SPLITS = {
-    "mnli/train": Split(6000),
-    "mnli/dev_matched": Split(categories=_genre),
+    "mnli/train": Split(6000, _MATCHED),
+    "mnli/dev_matched": Split(600, _MATCHED, _genre),
     # Weaker biases leave enough rows that go against them for PI-SP and IS-CS.
-    "mnli/dev_mismatched": Split(750, categories=_genre, biases=DEFAULT.scaled(0.4)),
+    "mnli/dev_mismatched": Split(900, _MISMATCHED, _genre, biases=Biases(0.2, 0.3, 0.3)),
     **_corpus("snli", Split(style=_ONE_CLAUSE), train=6000, dev=600, test=600),
     # At a strength of -0.5 a cue never points to the right label.
     "snli/test_hard": Split(600, replace(_ONE_CLAUSE, cued=1), biases=DEFAULT._replace(hypothesis=-0.5)),
