@@ -4,6 +4,6 @@ from nlikit.data.demo.corpora import DemoCorpora
 from nlikit.data.demo.resources import synonyms, tag, vectors
 
 # Raise this whenever any row, tag, synonym or vector changes.
-VERSION = 2
+VERSION = 3
 
 __all__ = ["VERSION", "DemoCorpora", "synonyms", "tag", "vectors"]

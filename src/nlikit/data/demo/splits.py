@@ -81,7 +81,7 @@ SPLITS = {
     "mnli/train": Split(6000, _MATCHED),
     "mnli/dev_matched": Split(600, _MATCHED, _genre),
     # Weaker biases leave enough rows that go against them for PI-SP and IS-CS.
-    "mnli/dev_mismatched": Split(900, _MISMATCHED, _genre, biases=Biases(0.2, 0.3, 0.3)),
+    "mnli/dev_mismatched": Split(900, _MISMATCHED, _genre, biases=Biases(0.1, 0.2, 0.2)),
     **_corpus("snli", Split(style=_ONE_CLAUSE), train=6000, dev=600, test=600),
     # At a strength of -0.5 a cue never points to the right label.
     "snli/test_hard": Split(600, replace(_ONE_CLAUSE, cued=1), biases=DEFAULT._replace(hypothesis=-0.5)),
