@@ -57,7 +57,8 @@ def _held_out(seed: int) -> tuple[dict[str, pd.DataFrame], set[frozenset[str]]]:
 def _generate(name: str, biases: Biases, seed: int, taken: set[frozenset[str]]) -> pd.DataFrame:
     """The split's rows, which are added to `taken`. Pairs are unordered there, because LI-TS swaps them."""
     split, random = SPLITS[name], Random(f"{name} {seed}")
-    labels, rows = split.style.labels, []
+    labels = split.style.labels
+    rows: list[dict[str, object]] = []
     for number, factor in enumerate(split.rounds, 1):
         scaled = biases.scaled(factor)
         balanced = [labels[turn % len(labels)] for turn in range(split.size // len(split.rounds))]
