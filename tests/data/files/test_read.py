@@ -130,6 +130,11 @@ def test_the_other_limits_hold_in_every_format(tmp_path, monkeypatch, limit, siz
             read_table(tmp_path / f"a.{suffix}")
 
 
+def test_a_gzip_bomb_is_refused_before_it_is_unpacked(saved):
+    with pytest.raises(InputError, match="more than 600 bytes for each packed byte"):
+        read_table(saved(gzip.compress(b"a" * (8 << 20)) * 300))
+
+
 def test_an_endless_json_object_is_refused(saved, monkeypatch):
     monkeypatch.setitem(LIMITS, "characters in a JSON object", 1000)
     with pytest.raises(InputError, match="more than 1,000 characters in a JSON object"):

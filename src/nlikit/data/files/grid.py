@@ -1,6 +1,7 @@
 """From rows of text cells, as in a CSV file or a sheet, to a table: titles, header, empty and ragged rows."""
 
 import re
+from array import array
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
@@ -62,11 +63,12 @@ def grid_table(titles: Sequence[Row], rows: Iterable[Row], unit: str) -> pd.Data
         skipped = rows_at([number for number, _ in titles], unit)
         warn(f"skipped {skipped} above the header, starting {quoted(' '.join(titles[0][1]).strip())}.")
     names = _with_all_annotators(header)
-    numbers: list[int] = []
+    # Unlike a list, an array is not walked again by every garbage collection.
+    numbers = array("q")
     chunks: list[list[pa.Array]] = [[] for _ in names]
     rows, size = _squared(rows, header, unit), 0
     while batch := list(islice(rows, BATCH_ROWS)):
-        numbers += (number for number, _ in batch)
+        numbers.extend(number for number, _ in batch)
         for chunk, values in zip(chunks, zip(*(cells for _, cells in batch), strict=True), strict=True):
             chunk.append(pa.array(values, pa.large_string()))
             size += chunk[-1].nbytes
@@ -96,7 +98,7 @@ def _with_all_annotators(header: list[str]) -> list[str]:
 def _squared(rows: Iterable[Row], header: list[str], unit: str) -> Iterator[Row]:
     """The rows, each with one cell for every column."""
     width, needed = len(_with_all_annotators(header)), _extent(header)
-    ragged_from = width - len(_ANNOTATORS) if _annotators(header) else width
+    ragged_from = width - len(_ANNOTATORS) + 1 if _annotators(header) else width
     short = []
     for number, cells in rows:
         if len(cells) > width:

@@ -10,6 +10,7 @@ LIMITS = {
     "columns": 1_000,
     "lines or rows": 50_000_000,
     "bytes when unpacked": 2 << 30,
+    "bytes for each packed byte": 600,
 }
 
 

@@ -30,7 +30,7 @@ def read_parquet(stream: BinaryIO) -> pd.DataFrame:
 def arrow_table(table: pa.Table) -> pd.DataFrame:
     """The table, with the class names that `datasets` stores beside integer columns in `attrs`."""
     whole_numbers = {pa.int64(): pd.Int64Dtype()}
-    frame = table.to_pandas(ignore_metadata=True, types_mapper=whole_numbers.get)
+    frame = table.replace_schema_metadata().to_pandas(types_mapper=whole_numbers.get)
     frame = frame.drop(columns="__index_level_0__", errors="ignore")
     with suppress(KeyError, ValueError, TypeError, AttributeError):
         features = json.loads(table.schema.metadata[b"huggingface"])["info"]["features"]

@@ -111,7 +111,7 @@ def _zipped(names: list[str], rows: Iterable[Sequence[Any]]) -> list[dict[str, A
 
 def _table(records: Iterator[Record], unit: str) -> pd.DataFrame:
     names: dict[str, None] = {}
-    parts = []
+    parts: list[pd.DataFrame] = []
     while batch := list(islice(records, BATCH_ROWS)):
         for number, record in batch:
             if not isinstance(record, dict):

@@ -16,6 +16,7 @@ from nlikit.data.files.notices import quoted, warn
 from nlikit.errors import InputError
 
 _BLOCK = 1 << 20
+_RATIO_COUNTS_FROM = 64 << 20
 _SIGNATURES = {
     "utf-32": rb"\xff\xfe\0\0|\0\0\xfe\xff",
     "utf-16": rb"\xff\xfe|\xfe\xff",
@@ -40,15 +41,23 @@ def unpacked(path: Path) -> Iterator[BinaryIO]:
     most = LIMITS["bytes when unpacked"]
     with path.open("rb") as file:
         stream: BinaryIO = file if file.seekable() else io.BytesIO(file.read(most + 1))
-        if peek(stream).startswith(b"\x1f\x8b"):
-            stream = cast(BinaryIO, gzip.GzipFile(fileobj=stream))
-        try:
-            stream.seek(most)
-            check("bytes when unpacked", most + len(stream.read(1)))
-        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-            raise InputError(f"the gzip data is damaged or cut short ({error}). Copy it again.") from error
+        check("bytes when unpacked", stream.seek(0, io.SEEK_END))
         stream.seek(0)
-        yield stream
+        yield _gunzipped(stream) if peek(stream).startswith(b"\x1f\x8b") else stream
+
+
+def _gunzipped(packed: BinaryIO) -> BinaryIO:
+    """Unpacked once for nothing, so that damage and size are known before any row is kept."""
+    stream = gzip.GzipFile(fileobj=packed)
+    try:
+        while stream.read(_BLOCK):
+            check("bytes when unpacked", stream.tell())
+            if stream.tell() > _RATIO_COUNTS_FROM:
+                check("bytes for each packed byte", stream.tell() // packed.tell())
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"the gzip data is damaged or cut short ({error}). Copy it again.") from error
+    stream.seek(0)
+    return cast(BinaryIO, stream)
 
 
 def peek(stream: BinaryIO) -> bytes:

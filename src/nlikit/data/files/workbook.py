@@ -19,6 +19,7 @@ from nlikit.data.files.limits import check
 from nlikit.data.files.notices import listed, quoted, rows_at, warn
 from nlikit.errors import InputError
 
+_DAMAGE = (BadZipFile, zlib.error, EOFError, SyntaxError, LookupError, ValueError, TypeError, RuntimeError)
 _MOST_ROWS = 1_048_576
 _LONGEST_CELL = 32_767
 # A workbook spells the characters that XML cannot hold like _x000D_.
@@ -37,7 +38,7 @@ def read_workbook(stream: BinaryIO, expected: Collection[str]) -> pd.DataFrame:
             return _best_sheet(stream, expected)
     except InputError:
         raise
-    except (BadZipFile, zlib.error, EOFError, SyntaxError, LookupError, ValueError, TypeError) as error:
+    except _DAMAGE as error:
         raise InputError(f"the workbook is damaged or cut short ({error}). Save it again.") from error
 
 

@@ -48,8 +48,12 @@ def _delimited(table: pd.DataFrame, path: Path, delimiter: str) -> None:
     unclear = r"[\t\r\n]" if delimiter == "\t" else r"\r"
     quote_all = len(columns) == 1 or any(texts.str.contains(unclear).any() for texts in [header, *columns])
     with path.open("w", encoding="utf-8", newline="") as file:
-        quoting = csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL
-        writer = csv.writer(file, delimiter=delimiter, lineterminator="\n", quoting=quoting)
+        writer = csv.writer(
+            file,
+            delimiter=delimiter,
+            lineterminator="\n",
+            quoting=csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL,
+        )
         writer.writerow(header)
         for start in range(0, len(table), BATCH_ROWS):
             writer.writerows(
