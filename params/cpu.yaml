@@ -27,7 +27,7 @@ profile:
     MiniLM-warm:  # Already trained on SNLI and MNLI. The last step is kept: selection would favour the start.
       network: {model: cross-encoder/nli-MiniLM2-L6-H768, frozen_layers: 4, dropout: 0}
       training: {epochs: 1, rate: 5.0e-5, checks: 1}
-      rows: 6400
+      rows: 3200
     MiniLM-hypothesis:
       network: {model: cross-encoder/ms-marco-MiniLM-L6-v2, frozen_layers: 0, dropout: 0}
       training: {epochs: 1, rate: 1.5e-4, checks: 1}
@@ -41,6 +41,7 @@ profile:
 
   debias:
     learner: MiniLM-warm
+    second_stage: true
     hypothesis_learner: MiniLM-hypothesis
     bias_rows: 76800
     test_rows: {IS-SD: 3000}

@@ -8,11 +8,11 @@ class InputError(ValueError):
     """Something that the user can put right. The message names the cause and the remedy."""
 
 
-def choose(kind: str, name: object, choices: Iterable[str]) -> str:
-    """The choice that `name` spells, in any letter case."""
+def choose(kind: str, name: object, choices: Iterable[str], exactly: bool = False) -> str:
+    """The choice that `name` spells, in any letter case unless it must be spelt `exactly`."""
     spellings = {choice.lower(): choice for choice in choices}
     wanted = str(name).strip().lower()
-    if wanted in spellings:
+    if wanted in spellings and (not exactly or spellings[wanted] == name):
         return spellings[wanted]
     hint = "".join(f" Did you mean {spellings[near]!r}?" for near in get_close_matches(wanted, spellings, 1))
     raise InputError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(spellings.values())}.")

@@ -12,3 +12,14 @@ def progress(description: str, total: int, unit: str = "pair") -> tqdm:
     """A bar that stays silent for quick work, and writes seldom to a log file."""
     interval = 0.2 if sys.stderr.isatty() else 20
     return tqdm(desc=description, total=total, unit=unit, leave=False, delay=3, mininterval=interval)
+
+
+def show_notices() -> None:
+    if not log.handlers:
+        log.addHandler(_Notices())
+        log.setLevel(logging.INFO)
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        tqdm.write("Warning: " * (record.levelno >= logging.WARNING) + record.getMessage(), file=sys.stderr)

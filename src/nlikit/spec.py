@@ -1,6 +1,6 @@
 """Frozen, validated settings that can be written down and hashed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from typing import Any, ClassVar, Self
 
@@ -30,11 +30,14 @@ class Spec(BaseModel):
         fields = {name: _plain(value) for name, value in self if value != defaults[name].default}
         return {"kind": type(self).__name__, "version": self.version, **fields}
 
+    def parts(self) -> Iterable[object]:
+        """What this builds on."""
+        return dict(self).values()
+
     def walk(self) -> Iterator["Spec"]:
-        """This specification and all those inside it."""
+        """This specification and all that it builds on."""
         yield self
-        for _, value in self:
-            yield from specs_in(value)
+        yield from specs_in(list(self.parts()))
 
     @classmethod
     def _explain(cls, fault: Any) -> str:

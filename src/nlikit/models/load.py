@@ -46,7 +46,7 @@ def load_classifier(name: str, order: Order = None, precision: Precision | None 
 def load_trainable(
     name: str, layers: int | None = None, dropout: float | None = None, order: Order = None
 ) -> Transformer:
-    """A checkpoint to train, cut to its first `layers`. A three-way NLI head is kept; any other is replaced."""
+    """A checkpoint to train, cut to its first `layers`. Only a three-way NLI head is kept."""
     is_three_way = len(output_names(checkpoint_config(name))) == 3
     labels = load_classifier(name, order).labels if is_three_way or order else ()
     labels = labels if len(labels) == 3 else CLASSES

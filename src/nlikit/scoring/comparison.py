@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Literal
 
 from nlikit.errors import InputError
 from nlikit.scoring.bootstrap import percentile_interval, two_sided_p
 from nlikit.scoring.scorecard import AVERAGES, Scorecard
+from nlikit.scoring.scores import mean_of
 from nlikit.scoring.statistics import holm, mcnemar
 
 LEVEL = 0.05
@@ -51,18 +53,30 @@ def compare(first: Scorecard, second: Scorecard, names: Sequence[str] | None = N
     }
 
 
+def mean_difference(
+    firsts: Sequence[Scorecard], seconds: Sequence[Scorecard], names: Sequence[str]
+) -> Difference:
+    """One test for a claim about several methods and sets: the mean of `seconds` less that of `firsts`."""
+    for card, name in product([*firsts, *seconds], names):
+        require_same_rows(firsts[0], card, name)
+    first, second = (mean_of([card[name] for card in side for name in names]) for side in (firsts, seconds))
+    draws = second.draws - first.draws
+    p, one_seed = two_sided_p(draws), min(len(first.seeds), len(second.seeds)) == 1
+    return Difference(second.score - first.score, percentile_interval(draws), p, p, one_seed)
+
+
 def _difference(first: Scorecard, second: Scorecard, name: str) -> tuple[float, tuple[float, float], float]:
-    _require_same_rows(first, second, name)
+    require_same_rows(first, second, name)
     draws = second[name].draws - first[name].draws
     exact = name in first.sets and first.sets[name].binomial and second.sets[name].binomial
     p = mcnemar(first.sets[name].right[0], second.sets[name].right[0]) if exact else two_sided_p(draws)
     return second[name].score - first[name].score, percentile_interval(draws), p
 
 
-def _require_same_rows(first: Scorecard, second: Scorecard, name: str) -> None:
+def require_same_rows(first: Scorecard, second: Scorecard, name: str) -> None:
     if name not in first.sets:
         for part in AVERAGES[name]:
-            _require_same_rows(first, second, part)
+            require_same_rows(first, second, part)
     elif not first.sets[name].test_set.same_rows(second.sets[name].test_set):
         sizes = " and ".join(f"{len(card.sets[name].test_set.rows):,}" for card in (first, second))
         raise InputError(

@@ -1,11 +1,11 @@
-"""The table of predictions: a `prediction` column of labels and, where known, a probability column a label."""
+"""The table of predictions: a `prediction` column and, where known, each label's probability."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from nlikit.data.labels import LABELS, covered
+from nlikit.data.labels import LABELS, covered, label_name, parse_order
 from nlikit.errors import InputError
 
 
@@ -15,6 +15,23 @@ def from_probabilities(probabilities: np.ndarray, labels: Sequence[str]) -> pd.D
     prediction = table.columns.to_numpy()[table.to_numpy().argmax(axis=1)]
     table.insert(0, "prediction", pd.Series(prediction, dtype="str"))
     return table
+
+
+def from_labels(
+    answers: Sequence[object], order: str | Sequence[str] | None = None, option: str = "--labels"
+) -> pd.DataFrame:
+    """From labels in any spelling, or from the integers that `order` names."""
+    spelt = pd.Series([str(answer).strip() for answer in answers], dtype="str")
+    numbered = {str(number): label for number, label in enumerate(parse_order(order))} if order else {}
+    labels = spelt.map({answer: numbered.get(answer) or label_name(answer) for answer in spelt.unique()})
+    if labels.isna().any():
+        row = int(labels.isna().argmax())
+        hint = f" State what the integers mean with {option}, like entailment,neutral,contradiction."
+        raise InputError(
+            f"Prediction {row + 1} is {spelt[row][:80]!r}, which is not a label."
+            + hint * (spelt[row].isdigit() and not order)
+        )
+    return pd.DataFrame({"prediction": labels.astype("str")})
 
 
 def probability_columns(predictions: pd.DataFrame) -> list[str]:

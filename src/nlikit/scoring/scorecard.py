@@ -17,7 +17,7 @@ AVERAGES = {
 
 
 class Scorecard:
-    """`card["IS-SD"]` or `card["adversarial"]` is an `Estimate`. An average exists only if all its sets do."""
+    """`card["IS-SD"]` or `card["adversarial"]` is an `Estimate`. An average needs all of its sets."""
 
     def __init__(self, scored: Iterable[Scored]) -> None:
         scored = list(scored)
@@ -32,6 +32,10 @@ class Scorecard:
         if name in self.sets:
             return self.sets[name].estimate
         return mean_of([self[part] for part in AVERAGES[name]])
+
+    @property
+    def seeds(self) -> int:
+        return max((len(part.predictions) for part in self.sets.values()), default=0)
 
     @property
     def averages(self) -> list[str]:

@@ -12,6 +12,7 @@ from nlikit.data.labels import CLASSES
 from nlikit.errors import choose
 from nlikit.scoring.bootstrap import percentile_interval, resampled_median, resampled_sums
 from nlikit.scoring.metrics import METRICS, is_correct
+from nlikit.scoring.predictions import two_way_label
 from nlikit.scoring.statistics import wilson_interval
 
 
@@ -64,6 +65,19 @@ class Scored:
         )
         return Estimate(float(np.median(seeds)), ci, tuple(seeds.tolist()), draws)
 
+    @property
+    def majority(self) -> float:
+        """The accuracy of the best constant answer among the labels that these predictions could give."""
+        gold, merged = self.test_set.rows.label, two_way_label(self.predictions[0])
+        answers = [merged, merged.removeprefix("non-")] if merged else CLASSES
+        return 100 * max(is_correct([answer] * len(gold), gold).mean() for answer in answers)
+
+    def part(self, positions: np.ndarray, one_label: bool = False) -> "Scored":
+        # Within one gold label a correlation is undefined, so such a part is scored by accuracy.
+        name = f"{self.test_set.name} by label" if one_label else self.test_set.name
+        part = replace(self.test_set, name=name, rows=self.test_set.rows.iloc[positions])
+        return Scored(part, [table.iloc[positions] for table in self.predictions])
+
     def breakdown(self, *by: str) -> pd.DataFrame:
         """`n`, `score` and its interval for each value of the set's own categories, or of `label`."""
         columns = [choose("category", column, ["label", *self.test_set.categories]) for column in by]
@@ -72,7 +86,7 @@ class Scored:
             tags = tags.assign(**{column: tags[column].str.split(";")}).explode(column)
         tags = tags[tags[columns].ne("").all(axis=1)]
         estimates = {
-            key: (len(part), self._part(part.index.to_numpy(), part).estimate)
+            key: (len(part), self.part(part.index.to_numpy(), one_label="label" in columns).estimate)
             for key, part in tags.groupby(columns)
         }
         records = [(*key, size, found.score, *found.ci) for key, (size, found) in estimates.items()]
@@ -94,12 +108,6 @@ class Scored:
         gold = self.test_set.rows.label
         chance = 100 * np.mean([is_correct([label] * len(gold), gold).mean() for label in CLASSES])
         return wilson_interval(right, len(gold))[1] < 0.75 * chance
-
-    def _part(self, positions: np.ndarray, tags: pd.DataFrame) -> "Scored":
-        # Within one gold label a correlation is undefined, so such parts are scored by accuracy.
-        name = f"{self.test_set.name} by label" if "label" in tags else self.test_set.name
-        part = replace(self.test_set, name=name, rows=self.test_set.rows.iloc[positions])
-        return Scored(part, [table.iloc[positions] for table in self.predictions])
 
 
 # Their rows were chosen because models get them wrong, so a sound model may fall below chance.

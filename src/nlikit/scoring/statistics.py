@@ -9,7 +9,7 @@ _Z = 1.959963984540054
 
 
 def wilson_interval(right: float, total: float) -> tuple[float, float]:
-    """The 95% interval of an accuracy, from 0 to 100. It stays honest near the ends, as a bootstrap does not."""
+    """The 95% interval of an accuracy, from 0 to 100. Unlike a bootstrap, it holds near the ends."""
     centre = right + _Z**2 / 2
     half = _Z * (right * (total - right) / total + _Z**2 / 4) ** 0.5
     return max(0.0, 100 * (centre - half) / (total + _Z**2)), min(

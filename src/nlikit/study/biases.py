@@ -1,6 +1,6 @@
 """The three bias-only models (section 3.2 of the paper)."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Literal
@@ -48,9 +48,16 @@ class HypothesisOnly(Predictor):
     run: Run
     folds: int = Field(2, ge=2)
 
-    def model(self, study: "Results") -> Model:
+    @property
+    def runs(self) -> list[Run]:
         parts = [OtherFolds(data=self.run.data, fold=fold, folds=self.folds) for fold in range(self.folds)]
-        return _OutOfFold([self.run.replace(data=part, dev=None).model(study) for part in parts])
+        return [self.run.replace(data=part, dev=None) for part in parts]
+
+    def parts(self) -> Iterable[object]:
+        return self.runs
+
+    def model(self, study: "Results") -> Model:
+        return _OutOfFold([run.model(study) for run in self.runs])
 
 
 class OtherFolds(Pairs):

@@ -37,6 +37,8 @@ class BenchmarkChapter(Spec):
 
 class DebiasChapter(Spec):
     learner: str
+    # Whether the learner's checkpoint has already been trained on NLI, which the chapter must then say.
+    second_stage: bool = False
     hypothesis_learner: str
     bias_rows: Size = None
     test_rows: dict[str, Size] = Field(default_factory=dict)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 from pydantic import PositiveInt
 
+from nlikit.data.corpora import Corpora
 from nlikit.data.evalset import EvalSet
 from nlikit.data.pairs import TEXT, fingerprint, sample
 from nlikit.data.vectors import WordVectors, load_vectors
@@ -54,13 +55,24 @@ class SetRows(Pairs, Input, Step):
         return self.test_set(study).without_text()
 
 
-class Counts(Step):
+class Labels(Step):
     rows: Pairs
+
+    def compute(self, study: "Results") -> pd.DataFrame:
+        return self.rows.load(study)[["label"]]
+
+
+class Counts(Step):
+    rows: Rows
 
     def compute(self, study: "Results") -> pd.DataFrame:
         pairs = self.rows.load(study)
         lengths = {f"{column}_words": pairs[column].str.count(r"\S+").mean() for column in TEXT}
-        return pd.DataFrame([{"rows": len(pairs), **lengths, **pairs.label.value_counts()}])
+        table = pd.DataFrame([{"rows": len(pairs), **lengths, **pairs.label.value_counts()}])
+        corpora, place = study.corpora, (self.rows.corpus, self.rows.split)
+        partial = isinstance(corpora, Corpora) and corpora.complete(*place) is False
+        table.attrs = {"corpus": self.rows.corpus, "partial": partial}
+        return table
 
 
 class Vectors(Input):

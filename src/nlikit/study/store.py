@@ -62,7 +62,8 @@ def read_entry(path: Path) -> Entry | None:
         return None
     if (version := header.pop("format")) > FORMAT_VERSION:
         raise InputError(
-            f"{path} has format version {version}, and this nlikit reads up to {FORMAT_VERSION}. Upgrade nlikit."
+            f"{path} has format version {version}, and this nlikit reads up to {FORMAT_VERSION}. "
+            "Upgrade nlikit."
         )
     frame, record = table.to_pandas(), Record(**header)
     frame.attrs = record.attrs

@@ -5,17 +5,20 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from nlikit.data.evalset import EvalSet, parse_set_names
 from nlikit.errors import InputError, choose
 from nlikit.scoring.scorecard import Scorecard
 from nlikit.scoring.scores import Scored
+from nlikit.spec import Spec, specs_in
 from nlikit.study.predictors import Predictions
-from nlikit.study.profile import Profile, load_profile
+from nlikit.study.profile import Generated, Profile, load_profile
 from nlikit.study.project import project_root
 from nlikit.study.results import Results
-from nlikit.study.rows import Rows, SetRows, Vectors
+from nlikit.study.rows import Labels, Rows, SetRows, Vectors
 from nlikit.study.run import Run
-from nlikit.study.steps import Predictor
+from nlikit.study.steps import Pairs, Predictor
 
 Seeds = int | str | Sequence[int] | None
 
@@ -42,10 +45,17 @@ class Study(Results):
         chosen = self.profile.learners[choose("learner", learner, self.profile.learners)]
         return Run(
             network=chosen.network.replace(model=model) if model else chosen.network,
-            data=Rows(corpus="mnli", size=chosen.rows),
+            data=self.rows("MNLI", size=chosen.rows),
             dev=self.dev("MNLI"),
             training=chosen.training,
         )
+
+    def planted(self, seeds: Seeds = None, **strengths: float) -> "Study":
+        """The demo profile, on a generated corpus whose biases have these strengths."""
+        demo = load_profile("demo").replace(generated=Generated(**strengths))
+        study = Study(demo, mode=self.mode, seeds=seeds)
+        study.used = self.used
+        return study
 
     def seeded(self, run: Run) -> list[Run]:
         return [run.replace(seed=seed) for seed in self.seeds]
@@ -60,8 +70,24 @@ class Study(Results):
             for name in parse_set_names(names)
         ]
 
+    def rows(self, corpus: str, split: str = "train", size: int | None = None) -> Rows:
+        """The `train`, `dev` or `test` split of a corpus of the paper's Table 2."""
+        name = corpus.lower()
+        if name == "mnli":
+            split = {"dev": "dev_matched", "test": "dev_mismatched"}.get(split, split)
+        if name == "dnli" and (self.generated or self.profile.official is False):
+            name = "dnc"
+        return Rows(corpus=name, split=split, size=size)
+
     def dev(self, name: str) -> SetRows:
         return SetRows(name=name, size=self.profile.dev_rows, dev=True, official=self.profile.official)
+
+    def needs(self, systems: object, part: Spec) -> bool:
+        """Whether any of `systems` builds on `part`."""
+        return part in specs_in(systems)
+
+    def labels(self, rows: Pairs) -> pd.Series:
+        return self.result(Labels(rows=rows)).label
 
     def test_set(self, rows: SetRows) -> EvalSet:
         """The set without its text, which is all that a recording has."""

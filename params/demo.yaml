@@ -1,0 +1,38 @@
+# Really trains, anywhere, in minutes: a generated corpus and small models. Its figures are synthetic.
+profile:
+  name: demo
+  generated: {}
+  seeds: [0]
+  test_rows: 200
+  dev_rows: 200
+
+  learners:
+    InferSent:
+      network: {model: infersent, hidden: 48, vectors: {}}
+      training: &quick {epochs: 2, batch: 64, rate: 1.0e-2, warmup: 0.02, weight_decay: 0, clip: 5, checks: 2}
+    DAM:
+      network: {model: dam, hidden: 48, dropout: 0, vectors: {}}
+      training: *quick
+    ESIM:
+      network: {model: esim, hidden: 24, dropout: 0, vectors: {}}
+      training: *quick
+    MiniLM-cold:
+      network: &small {model: cross-encoder/ms-marco-MiniLM-L6-v2, layers: 2, frozen_layers: 0, dropout: 0}
+      training: {epochs: 1, rate: 5.0e-4, checks: 1}
+      rows: 2000
+    MiniLM-hypothesis:
+      network: *small
+      training: {epochs: 1, rate: 5.0e-4, checks: 1}
+      rows: 2000
+
+  benchmark:
+    baselines: [InferSent, DAM, ESIM, MiniLM-cold]
+    checkpoints:
+      cross-encoder/nli-MiniLM2-L6-H768: 200
+
+  debias:
+    learner: MiniLM-cold
+    hypothesis_learner: MiniLM-hypothesis
+    test_rows: {IS-SD: 600}
+    strengths: [0, 0.5, 0.8]
+    strength_seeds: [0]

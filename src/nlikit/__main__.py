@@ -1,0 +1,3 @@
+from nlikit.cli import main
+
+main()

@@ -1,0 +1,35 @@
+"""The `nlikit` command. Each subcommand imports what it needs when it runs, so that `--help` is quick."""
+
+import os
+import sys
+
+import typer
+
+from nlikit.cli import book, data, scores
+from nlikit.errors import InputError
+from nlikit.progress import show_notices
+
+app = typer.Typer(
+    help="How robust is this NLI model, and what makes it more so?",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command("eval")(scores.evaluate)
+app.command()(scores.score)
+app.command()(scores.compare)
+app.add_typer(data.app, name="data")
+app.command()(book.book)
+app.command()(book.init)
+
+
+def main() -> None:
+    show_notices()
+    try:
+        app(prog_name="nlikit")
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (InputError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,47 @@
+"""`nlikit data`."""
+
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Typer
+
+from nlikit.cli import options
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+app = Typer(help="List, fetch and read data.", no_args_is_help=True, rich_markup_mode=None)
+
+
+@app.command("list")
+def listing(data: options.Data = None) -> None:
+    """Show each corpus, and whether it is at hand."""
+    from nlikit.data.corpora import Corpora
+
+    _print(Corpora(data).listing())
+
+
+@app.command()
+def get(name: Annotated[str, Argument(help="A corpus, or corpus/split.")], data: options.Data = None) -> None:
+    """Download a corpus into the cache, unless it is at hand."""
+    from nlikit.data.corpora import Corpora
+
+    _print(Corpora(data).get(name))
+
+
+@app.command()
+def cat(file: Path, columns: options.Columns = None, file_labels: options.FileLabels = None) -> None:
+    """Print a file as nlikit reads it: JSON lines with premise, hypothesis and label."""
+    from nlikit.data.files import read_pairs
+    from nlikit.data.pairs import COLUMNS
+
+    pairs = read_pairs(file, columns=columns, order=file_labels, labelled=False).reindex(columns=COLUMNS)
+    for row in pairs.itertuples(index=False):
+        values = (value if isinstance(value, str) else None for value in row)
+        sys.stdout.write(json.dumps(dict(zip(COLUMNS, values, strict=True))) + "\n")
+
+
+def _print(listing: "pd.DataFrame") -> None:
+    print(listing.astype("string").fillna("").to_string(index=False))

@@ -1,0 +1,46 @@
+"""The options that several commands share, and how results are printed."""
+
+import json
+import os
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+
+def _trust(given: bool) -> bool:
+    if given:
+        os.environ["NLIKIT_TRUST"] = "1"
+    return given
+
+
+Data = Annotated[
+    Path | None, Option(metavar="DIR", help="A folder of corpora. Default: NLIKIT_DATA, then the cache.")
+]
+Sets = Annotated[
+    str | None,
+    Option(metavar="NAMES", help="Set names with commas between, or adversarial, generalisation, all."),
+]
+File = Annotated[Path | None, Option(metavar="FILE", help="Your own labelled pairs, in place of --sets.")]
+Columns = Annotated[
+    str | None, Option(metavar="MAP", help="The file's columns, like premise=a,hypothesis=b,label=y.")
+]
+FileLabels = Annotated[
+    str | None,
+    Option(metavar="ORDER", help="What 0, 1, 2 mean in the file, like entailment,neutral,contradiction."),
+]
+Labels = Annotated[
+    str | None,
+    Option(metavar="ORDER", help="The order of the model's outputs, like contradiction,entailment,neutral."),
+]
+Resample = Annotated[bool, Option("--resample", help="Also give the mean of ten draws of 90% of each set.")]
+Out = Annotated[Path | None, Option(metavar="DIR", help="Write the results into this folder.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace what stands at --out.")]
+Json = Annotated[bool, Option("--json", help="Print JSON in place of a table.")]
+Trust = Annotated[
+    bool, Option("--trust", callback=_trust, help="Allow a checkpoint's own code and pickled weights.")
+]
+
+
+def show(result: Any, as_json: bool) -> None:
+    print(json.dumps(result.to_json()) if as_json else repr(result))

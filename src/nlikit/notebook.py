@@ -1,0 +1,44 @@
+"""What each chapter does first."""
+
+import ast
+import sys
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeVar
+
+from nlikit.errors import choose
+from nlikit.progress import show_notices
+from nlikit.study import Study
+from nlikit.study.study import Seeds
+
+T = TypeVar("T")
+
+
+def start(profile: str | Mapping[str, Any], mode: str, data_dir: str | None, seeds: Seeds) -> Study:
+    if "IPython" in sys.modules and (shell := sys.modules["IPython"].get_ipython()):
+        check_parameters(shell.user_ns["In"])
+    show_notices()
+    return Study(profile, mode=mode, data_dir=data_dir, seeds=seeds)
+
+
+def only(kind: str, names: str | Sequence[str], choices: Mapping[str, T]) -> dict[str, T]:
+    """The `choices` that a parameter names, with commas between; or `all` of them."""
+    given = str(names).split(",") if not isinstance(names, list | tuple) else names
+    chosen = {choose(kind, name, [*choices, "all"]) for name in given}
+    return {name: choice for name, choice in choices.items() if chosen & {name, "all"}}
+
+
+def check_parameters(cells: list[str]) -> None:
+    """papermill only warns of a misspelt parameter. It injects them all after the cell of defaults."""
+    if injected := [place for place, cell in enumerate(cells) if cell.startswith("# Parameters\n")]:
+        # A notebook that is run again by hand has more history than that.
+        known = _assigned(cells[injected[-1] - 1])
+        for name in _assigned(cells[injected[-1]]) if "profile" in known else []:
+            choose("parameter", name, known, exactly=True)
+
+
+def _assigned(cell: str) -> list[str]:
+    try:
+        nodes = list(ast.walk(ast.parse(cell)))
+    except SyntaxError:
+        return []
+    return [node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)]

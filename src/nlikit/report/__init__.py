@@ -1,0 +1,39 @@
+"""Tables, plots and verdicts for notebooks. Each says whose figures it shows."""
+
+from nlikit.report.benchmark import against_paper, corpus_table, gaps, paper_baselines, set_table
+from nlikit.report.biases import bias_table
+from nlikit.report.claims import Claim, verdicts
+from nlikit.report.papers import paper_table
+from nlikit.report.plots import correlation_plot, difference_plot, histogram_plot, line_plot
+from nlikit.report.prose import changes, listed, provenance, say, signed, source
+from nlikit.report.runs import run_table
+from nlikit.report.scores import breakdown_table, difference_table, score_table, seed_table
+from nlikit.report.table import Table
+
+__all__ = [
+    "Claim",
+    "Table",
+    "against_paper",
+    "bias_table",
+    "breakdown_table",
+    "changes",
+    "corpus_table",
+    "correlation_plot",
+    "difference_plot",
+    "difference_table",
+    "gaps",
+    "histogram_plot",
+    "line_plot",
+    "listed",
+    "paper_baselines",
+    "paper_table",
+    "provenance",
+    "run_table",
+    "say",
+    "score_table",
+    "seed_table",
+    "set_table",
+    "signed",
+    "source",
+    "verdicts",
+]

@@ -1,0 +1,91 @@
+"""The report card: one self-contained HTML page about one model."""
+
+from importlib.resources import files
+
+import jinja2
+import pandas as pd
+
+from nlikit.report.papers import paper_table
+from nlikit.report.plots import baseline_plot, reliability_plot
+from nlikit.report.shortcuts import MARGIN, shortcuts
+from nlikit.report.summary import summary_table
+from nlikit.report.table import Table, interval, number
+from nlikit.scoring.calibration import calibration_error, confidence, reliability
+from nlikit.scoring.predictions import probability_columns
+from nlikit.scoring.scorecard import Scorecard, groupings
+
+BASELINES = ["ESIM", "BERT-base", "RoBERTa-large"]
+_SHOWN = 12
+_FEWEST_ROWS = 10
+
+
+def report_card(model: str, card: Scorecard) -> str:
+    paper = paper_table(3).loc[BASELINES]
+    paper = paper[[name for name in paper if name in card]]
+    has_probabilities = all(probability_columns(scored.predictions[0]) for scored in card.sets.values())
+    bins = reliability(card.sets.values()) if has_probabilities else None
+    template = (files("nlikit.report") / "card.html").read_text(encoding="utf-8")
+    return jinja2.Template(template, autoescape=True).render(
+        model=model,
+        notes=card.notes(),
+        shortcuts=shortcuts(card),
+        margin=MARGIN,
+        scores=_scores(card, paper),
+        baselines=None if paper.empty else baseline_plot(card, paper),
+        weakest=_weakest(card),
+        errors=_confident_errors(card) if has_probabilities else [],
+        reliability=None if bins is None else reliability_plot(bins, calibration_error(bins)),
+    )
+
+
+def _scores(card: Scorecard, paper: pd.DataFrame) -> Table:
+    cells = summary_table(card).cells
+    published = paper.T.map(number).rename(
+        index=lambda name: name if name in card.sets else f"{name} average"
+    )
+    caption = "The last columns are the figures of Liu et al. (2020), on all of the authors' own rows."
+    if paper.empty:
+        return Table(cells)
+    return Table(cells.join(published.add_suffix(" (paper)")).fillna(""), caption)
+
+
+def _weakest(card: Scorecard) -> Table | None:
+    rows = []
+    for name, scored in card.sets.items():
+        for by in groupings(scored):
+            for key, part in scored.breakdown(*by).query(f"n >= {_FEWEST_ROWS}").iterrows():
+                values = key if isinstance(key, tuple) else (key,)
+                category = ", ".join(f"{column} = {value}" for column, value in zip(by, values, strict=True))
+                # A correlation is on another scale, and would crowd out the accuracies.
+                if scored.test_set.metric == "accuracy" or "label" in by:
+                    rows.append(
+                        (
+                            part.high,
+                            name,
+                            category,
+                            number(part.score),
+                            interval([part.low, part.high]),
+                            int(part.n),
+                        )
+                    )
+    table = pd.DataFrame(
+        sorted(rows)[:_SHOWN], columns=["high", "set", "category", "accuracy", "95% interval", "rows"]
+    )
+    caption = "Ranked by the upper end of the interval, so that a few unlucky rows do not lead."
+    return Table(table.set_index("set").drop(columns="high"), caption, words=("category",)) if rows else None
+
+
+def _confident_errors(card: Scorecard) -> list[dict]:
+    """At most a few from one set, unless there are few sets."""
+    each = max(2, _SHOWN // len(card.sets))
+    errors = [
+        scored.test_set.rows[["premise", "hypothesis", "label"]]
+        .assign(
+            set=name,
+            prediction=scored.predictions[0].prediction.to_numpy(),
+            confidence=100 * confidence(scored),
+        )[~scored.right[0]]
+        .nlargest(each, "confidence")
+        for name, scored in card.sets.items()
+    ]
+    return pd.concat(errors).nlargest(_SHOWN, "confidence").to_dict("records")

@@ -1,0 +1,116 @@
+"""Tables of scores and of differences."""
+
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
+
+from nlikit.data.evalset import EvalSet
+from nlikit.report.table import Cell, Table, interval, number, whose
+from nlikit.scoring.comparison import Difference, compare
+from nlikit.scoring.scorecard import AVERAGES, Scorecard
+from nlikit.scoring.scores import Estimate
+
+Cards = Mapping[str, Scorecard]
+
+
+def score_table(cards: Cards, names: Sequence[str], paper: pd.DataFrame | None = None) -> Table:
+    """A row a model. Where `paper` has a row of the same name, its figure stands under ours."""
+    rows = {
+        system: {
+            name: score_cell(card[name], *_published(paper, system, name)) if name in card else "–"
+            for name in names
+        }
+        for system, card in cards.items()
+    }
+    return Table(_frame(rows), caption(cards, names, "Brackets hold 95% intervals."))
+
+
+def difference_table(
+    cards: Cards, names: Sequence[str], against: str = "control", paper: pd.DataFrame | None = None
+) -> Table:
+    """The scores of `against`, then each other method's paired difference from them."""
+    control = cards[against]
+    rows = {against: {name: score_cell(control[name], *_published(paper, against, name)) for name in names}}
+    changes = None if paper is None else paper - paper.loc[against]
+    for method, card in cards.items():
+        if method != against:
+            rows[method] = {
+                name: difference_cell(found, *_published(changes, method, name, signed=True))
+                for name, found in compare(control, card, names).items()
+            }
+    method_note = (
+        f"Rows give the difference from the {against}, with a paired 95% interval. A shaded cell with * is "
+        "significant at 5% after Holm's correction along its row."
+    )
+    return Table(_frame(rows), caption(cards, names, method_note))
+
+
+def seed_table(cards: Cards, names: Sequence[str]) -> Table:
+    def cell(estimate: Estimate) -> Cell:
+        seeds = tuple(map(number, estimate.seeds)) if len(estimate.seeds) > 1 else ()
+        return Cell(number(estimate.score), seeds)
+
+    rows = {
+        system: {name: cell(card[name]) if name in card else "–" for name in names}
+        for system, card in cards.items()
+    }
+    return Table(_frame(rows), caption(cards, names, "Under each median stand the seeds' own scores."))
+
+
+def breakdown_table(cards: Cards, name: str, *by: str) -> Table:
+    """A row a model, and a column for each value of the categories `by` of the set `name`."""
+    rows = {
+        system: {
+            _heading(key): Cell(number(part.score), (interval([part.low, part.high]),))
+            for key, part in card.sets[name].breakdown(*by).iterrows()
+        }
+        for system, card in cards.items()
+    }
+    return Table(_frame(rows), caption(cards, [name], f"{name} by {' and '.join(by)}, with 95% intervals."))
+
+
+def score_cell(estimate: Estimate, *notes: str) -> Cell:
+    return Cell(number(estimate.score), (interval(estimate.ci), *notes))
+
+
+def difference_cell(found: Difference, *notes: str) -> Cell:
+    tone = ("up" if found.difference > 0 else "down") * found.significant
+    return Cell(
+        number(found.difference, signed=True) + "*" * found.significant, (interval(found.ci), *notes), tone
+    )
+
+
+def caption(cards: Cards, names: Sequence[str], method: str) -> str:
+    sets = [test_set for card in cards.values() for test_set in _sets_behind(card, names)]
+    rebuilt = ", ".join(dict.fromkeys(test_set.name for test_set in sets if test_set.origin == "rebuilt"))
+    seeds = max(card.seeds for card in cards.values())
+    fewest, most = (extreme(len(test_set.rows) for test_set in sets) for extreme in (min, max))
+    sampled = ", in fixed samples of the larger sets" * any(test_set.sampled for test_set in sets)
+    parts = [
+        whose(sets),
+        f"Medians of {seeds} seeds." if seeds > 1 else "One run each, so differences are provisional.",
+        method,
+        f"{fewest:,} to " * (fewest < most) + f"{most:,} rows a set{sampled}.",
+        f"Rebuilt, and so not the authors' rows: {rebuilt}." * bool(rebuilt),
+    ]
+    return " ".join(filter(None, parts))
+
+
+def _sets_behind(card: Scorecard, names: Sequence[str]) -> list[EvalSet]:
+    own = [card.sets[name].test_set for name in names if name in card.sets]
+    return own + [found for name in names if name in AVERAGES for found in _sets_behind(card, AVERAGES[name])]
+
+
+def _published(paper: pd.DataFrame | None, system: str, name: str, signed: bool = False) -> list[str]:
+    if paper is None or system not in paper.index or name not in paper:
+        return []
+    return [f"paper {number(paper.loc[system, name], signed)}"]
+
+
+def _heading(key: object) -> Cell:
+    first, *rest = [str(part).replace("_", " ") for part in (key if isinstance(key, tuple) else [key])]
+    return Cell(first, tuple(rest))
+
+
+def _frame(rows: Mapping[str, Mapping]) -> pd.DataFrame:
+    return pd.DataFrame(list(rows.values()), index=list(rows)).fillna("–")

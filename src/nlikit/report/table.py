@@ -1,0 +1,81 @@
+"""A table with a caption, which shows as HTML in a notebook and as text elsewhere."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from html import escape
+
+import pandas as pd
+
+from nlikit.data.evalset import EvalSet
+
+HEADINGS = {"adversarial": "Adv. avg.", "generalisation": "Gen. avg."}
+
+_STYLE = """<style>
+.nlikit-table {overflow-x: auto; margin: .5em 0 1.2em}
+.nlikit-table table {border-collapse: collapse; font-size: .82rem; font-variant-numeric: tabular-nums; margin: 0}
+.nlikit-table th, .nlikit-table td {padding: .3em .45em; text-align: right; vertical-align: top;
+  border-bottom: 1px solid #8884; line-height: 1.3}
+.nlikit-table td, .nlikit-table thead th {white-space: nowrap}
+.nlikit-table tr > :first-child, .nlikit-table .words {text-align: left; white-space: normal}
+.nlikit-table small {display: block; font-size: .84em; opacity: .75; font-weight: normal}
+.nlikit-table p {font-size: .82rem; margin: .5em 0 0; opacity: .85}
+.nlikit-table .up {background: #0072b233} .nlikit-table .down {background: #d55e0033}
+</style>"""
+
+
+@dataclass(frozen=True)
+class Cell:
+    """`notes` stand under the text in small type. `tone` is `up` or `down`."""
+
+    text: str
+    notes: tuple[str, ...] = ()
+    tone: str = ""
+
+    def __str__(self) -> str:
+        return " ".join([self.text, *self.notes])
+
+
+@dataclass(frozen=True, repr=False)
+class Table:
+    """`words` names the columns that hold prose, which wraps."""
+
+    cells: pd.DataFrame
+    caption: str = ""
+    words: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        return f"{self.cells.map(str).to_string()}\n{self.caption}".rstrip()
+
+    def _repr_html_(self) -> str:
+        styles = ["words" * (column in self.words) for column in self.cells]
+        headings = [HEADINGS.get(column, column) for column in self.cells]
+        rows = [_row("td", name, row, styles) for name, *row in self.cells.itertuples()]
+        head = _row("th", self.cells.index.name or "", headings, styles)
+        table = f"<table><thead>{head}</thead><tbody>{''.join(rows)}</tbody></table>"
+        return f'{_STYLE}<div class="nlikit-table">{table}<p>{escape(self.caption)}</p></div>'
+
+
+def _row(tag: str, name: object, cells: Iterable[object], styles: list[str]) -> str:
+    rest = (_cell(tag, cell, style) for cell, style in zip(cells, styles, strict=True))
+    return f"<tr>{_cell('th', name, '')}{''.join(rest)}</tr>"
+
+
+def _cell(tag: str, value: object, style: str) -> str:
+    cell = value if isinstance(value, Cell) else Cell(str(value))
+    notes = "".join(f"<small>{escape(note)}</small>" for note in cell.notes)
+    return f'<{tag} class="{style or cell.tone}">{escape(cell.text)}{notes}</{tag}>'
+
+
+def number(value: float, signed: bool = False, digits: int = 1) -> str:
+    return f"{value:{'+' * signed}z.{digits}f}".replace("-", "−")
+
+
+def interval(bounds: Iterable[float], digits: int = 1) -> str:
+    return f"[{', '.join(number(bound, digits=digits) for bound in bounds)}]"
+
+
+def whose(sets: Iterable[EvalSet]) -> str:
+    """The words that open every caption."""
+    if any(test_set.origin == "synthetic" for test_set in sets):
+        return "Synthetic data: these figures say nothing about real corpora."
+    return "Measured by nlikit on real corpora."

@@ -1,0 +1,35 @@
+"""The scoring recipe that is published for Parrish et al. (2021)."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtrit
+
+from nlikit.scoring.metrics import METRICS
+from nlikit.scoring.scores import Scored
+
+
+class MeanScore(NamedTuple):
+    mean: float
+    ci: tuple[float, float]
+    scores: list[float]
+
+
+def resampled_test_set(scored: Scored, draws: int = 10, share: float = 0.9, seed: int = 0) -> MeanScore:
+    """Scores on draws of the test rows, with replacement.
+
+    The interval is that of their mean. It shrinks with more draws, and is not the score's uncertainty.
+    """
+    metric = METRICS[scored.test_set.metric]
+    tally = metric.tally(scored.predictions[0], scored.test_set.rows.label)
+    rows = np.random.RandomState(seed).randint(len(tally), size=(draws, max(1, round(share * len(tally)))))
+    return mean_score(metric.score(tally[rows].sum(axis=1)).tolist())
+
+
+def mean_score(scores: list[float]) -> MeanScore:
+    """With Student's 95% interval."""
+    mean, half = (
+        np.mean(scores),
+        stdtrit(len(scores) - 1, 0.975) * np.std(scores, ddof=1) / len(scores) ** 0.5,
+    )
+    return MeanScore(float(mean), (float(mean - half), float(mean + half)), scores)

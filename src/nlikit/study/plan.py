@@ -1,0 +1,26 @@
+"""The runs that a notebook would ask for, found without computing any."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from nlikit.spec import specs_in
+from nlikit.study.run import Run
+
+
+def planned(notebook: Path, parameters: Mapping[str, Any]) -> dict[str, Any]:
+    """The variables of the notebook's cells that are tagged `plan`. Those only build specifications."""
+    variables: dict[str, Any] = {}
+    for cell in json.loads(notebook.read_bytes())["cells"]:
+        tags = cell["metadata"].get("tags", [])
+        if "parameters" in tags or "plan" in tags:
+            exec("".join(cell["source"]), variables)
+        if "parameters" in tags:
+            variables |= parameters
+    return variables
+
+
+def runs_in(systems: object) -> list[Run]:
+    """Every run that must be trained for `systems`, each once."""
+    return list(dict.fromkeys(spec for spec in specs_in(systems) if isinstance(spec, Run)))

@@ -1,0 +1,125 @@
+"""Running the chapters, and rendering them as a book."""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import nbformat
+import papermill
+import yaml
+
+from nlikit.errors import InputError
+from nlikit.progress import log
+from nlikit.study.profile import load_profile
+from nlikit.study.project import own_project, project_root
+from nlikit.tools.outputs import claim
+
+PROJECT_FILES = ("_config.yml", "_toc.yml", "notebooks", "params", "book")
+
+
+def build_book(profile: str = "cpu", live: bool = False, data: Path | None = None) -> Path:
+    """Run every chapter and render the book. Returns its first page."""
+    root = project_root()
+    build = (root if Path.cwd().is_relative_to(root) else Path.cwd()) / "_build"
+    load_profile(profile)  # so that a bad one is refused before any work
+    parameters = {
+        "profile": str(Path(profile).absolute()) if Path(profile).is_file() else profile,
+        "mode": "live" if live else "replay",
+        "data_dir": str(data.absolute()) if data else None,
+    }
+    source = build / "source"
+    for stale in (source, build / "html"):
+        shutil.rmtree(stale, ignore_errors=True)
+    _copy_project(root, source, skip=("results",))
+    with _project_for_kernels(root):
+        for notebook in chapters(source):
+            log.info("Running %s.", notebook.name)
+            _run(notebook, parameters)
+    return _render(source, build)
+
+
+def init_project(folder: Path) -> None:
+    """Lay out the notebooks, profiles and book, with its recorded results."""
+    for name in PROJECT_FILES:
+        if (folder / name).exists():
+            raise InputError(f"{folder / name} already exists. Give a new folder.")
+    _copy_project(own_project(), claim(folder, overwrite=True))
+
+
+def chapters(root: Path) -> list[Path]:
+    """The notebooks in the table of contents."""
+
+    def files(node: Any) -> Iterator[str]:
+        if isinstance(node, dict) and "file" in node:
+            yield node["file"]
+        for child in node.values() if isinstance(node, dict) else node if isinstance(node, list) else ():
+            yield from files(child)
+
+    paths = (
+        root / f"{name.removesuffix('.ipynb')}.ipynb"
+        for name in files(yaml.safe_load((root / "_toc.yml").read_bytes()))
+    )
+    return [path for path in paths if path.exists()]
+
+
+def _copy_project(root: Path, target: Path, skip: tuple[str, ...] = ()) -> None:
+    target.mkdir(parents=True, exist_ok=True)
+    for name in PROJECT_FILES:
+        if (root / name).is_dir():
+            shutil.copytree(
+                root / name, target / name, ignore=shutil.ignore_patterns(".*", "__pycache__", *skip)
+            )
+        else:
+            shutil.copyfile(root / name, target / name)
+
+
+@contextmanager
+def _project_for_kernels(root: Path) -> Iterator[None]:
+    before = os.environ.copy()
+    os.environ["NLIKIT_PROJECT"] = str(root)
+    try:
+        yield
+    finally:
+        os.environ.clear()
+        os.environ.update(before)
+
+
+def _run(notebook: Path, parameters: dict[str, Any]) -> None:
+    try:
+        done = papermill.execute_notebook(
+            notebook,
+            notebook,
+            parameters,
+            progress_bar=False,
+            stderr_file=sys.stderr,
+            request_save_on_cell_execute=False,
+        )
+    except papermill.PapermillExecutionError as error:
+        raise InputError(
+            f"{notebook.name} failed in cell {error.exec_count}. {error.ename}: {error.evalue}"
+        ) from error
+    # The injected cell may hold a local path, and the page's last line names the profile.
+    done.cells = [cell for cell in done.cells if "injected-parameters" not in cell.metadata.get("tags", [])]
+    done.metadata.pop("papermill", None)
+    nbformat.write(done, notebook)
+
+
+def _render(source: Path, build: Path) -> Path:
+    command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()", "build", str(source)]
+    built = subprocess.run(
+        [*command, "--warningiserror", "--keep-going", "--quiet"], stdout=subprocess.DEVNULL
+    )
+    pages = [
+        source / "_build/html" / notebook.relative_to(source).with_suffix(".html")
+        for notebook in chapters(source)
+    ]
+    if built.returncode or not all(page.exists() for page in pages):
+        raise InputError("Jupyter Book could not render every page. Its messages are above.")
+    shutil.move(source / "_build" / "html", build / "html")
+    shutil.rmtree(source)
+    return build / "html" / "index.html"
