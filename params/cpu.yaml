@@ -45,5 +45,5 @@ profile:
     hypothesis_learner: MiniLM-hypothesis
     bias_rows: 76800
     test_rows: {IS-SD: 3000}
-    strengths: [0, 0.5, 0.8, 0.95]
+    strengths: [0, 0.4, 0.7, 0.9]
     strength_seeds: [0, 1, 2]

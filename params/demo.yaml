@@ -19,11 +19,11 @@ profile:
     MiniLM-cold:
       network: &small {model: cross-encoder/ms-marco-MiniLM-L6-v2, layers: 2, frozen_layers: 0, dropout: 0}
       training: {epochs: 1, rate: 5.0e-4, checks: 1}
-      rows: 2000
+      rows: 1600
     MiniLM-hypothesis:
       network: *small
       training: {epochs: 1, rate: 5.0e-4, checks: 1}
-      rows: 2000
+      rows: 1600
 
   benchmark:
     baselines: [InferSent, DAM, ESIM, MiniLM-cold]
@@ -33,6 +33,7 @@ profile:
   debias:
     learner: MiniLM-cold
     hypothesis_learner: MiniLM-hypothesis
+    balanced_overlap: false  # Balanced, it would stop a model this small from ever saying entailment.
     test_rows: {IS-SD: 600}
-    strengths: [0, 0.5, 0.8]
+    strengths: [0, 0.7, 0.9]
     strength_seeds: [0]

@@ -48,5 +48,5 @@ profile:
   debias:
     learner: BERT-base
     hypothesis_learner: RoBERTa-base
-    strengths: [0, 0.5, 0.8, 0.95]
+    strengths: [0, 0.4, 0.7, 0.9]
     strength_seeds: [0, 1, 2]

@@ -27,3 +27,22 @@ def cache(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("NLIKIT_CACHE", str(folder))
     monkeypatch.delenv("NLIKIT_DATA", raising=False)
     return folder
+
+
+@pytest.fixture
+def nlikit_command(monkeypatch, capsys, caplog):
+    """Runs the command in this process. Gives its exit status, standard output, and messages."""
+    from nlikit import cli
+
+    monkeypatch.setattr(cli, "show_notices", lambda: None)
+
+    def run(*arguments):
+        monkeypatch.setattr("sys.argv", ["nlikit", *map(str, arguments)])
+        capsys.readouterr()
+        caplog.clear()
+        with pytest.raises(SystemExit) as exit, caplog.at_level("INFO", "nlikit"):
+            cli.main()
+        printed = capsys.readouterr()
+        return exit.value.code, printed.out, printed.err + caplog.text
+
+    return run

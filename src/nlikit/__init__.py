@@ -6,15 +6,26 @@ from typing import TYPE_CHECKING, Any
 from nlikit.errors import InputError
 
 if TYPE_CHECKING:
+    from nlikit.tools.auditing import audit
+    from nlikit.tools.augmenting import augment
     from nlikit.tools.comparing import compare
     from nlikit.tools.evaluating import evaluate
     from nlikit.tools.evaluation import Evaluation
     from nlikit.tools.scoring import score
+    from nlikit.tools.training import train
 
-__all__ = ["Evaluation", "InputError", "compare", "evaluate", "score"]
+__all__ = ["Evaluation", "InputError", "audit", "augment", "compare", "evaluate", "score", "train"]
 
 # Imported on first use, so that `nlikit --help` starts at once.
-_MODULES = {"Evaluation": "evaluation", "compare": "comparing", "evaluate": "evaluating", "score": "scoring"}
+_MODULES = {
+    "Evaluation": "evaluation",
+    "compare": "comparing",
+    "evaluate": "evaluating",
+    "score": "scoring",
+    "audit": "auditing",
+    "augment": "augmenting",
+    "train": "training",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from nlikit.cli import book, data, scores
+from nlikit.cli import book, data, pairs, scores
 from nlikit.errors import InputError
 from nlikit.progress import show_notices
 
@@ -19,6 +19,9 @@ app = typer.Typer(
 app.command("eval")(scores.evaluate)
 app.command()(scores.score)
 app.command()(scores.compare)
+app.command()(pairs.audit)
+app.command()(pairs.train)
+app.command()(pairs.augment)
 app.add_typer(data.app, name="data")
 app.command()(book.book)
 app.command()(book.init)
@@ -27,7 +30,7 @@ app.command()(book.init)
 def main() -> None:
     show_notices()
     try:
-        app(prog_name="nlikit")
+        app(pairs.spread_lists(sys.argv[1:]), prog_name="nlikit")
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (InputError, OSError) as error:

@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 
 
 def evaluate(
-    model: Annotated[str, Argument(help="A hub name or a folder.")],
+    model: Annotated[
+        str, Argument(help="A hub name or a folder; or several with commas between, as an ensemble.")
+    ],
     sets: options.Sets = None,
     file: options.File = None,
     limit: Annotated[
@@ -35,7 +37,7 @@ def evaluate(
     if out:
         claim(out, overwrite)
     result = nlikit.evaluate(
-        model,
+        _listed(model),
         sets,
         file=file,
         limit=limit,
@@ -87,8 +89,11 @@ def compare(
     as_json: options.Json = False,
 ) -> None:
     """Give the paired differences between two results: the second minus the first."""
-    sides = ([side] if Path(side).is_dir() else side.split(",") for side in (first, second))
-    options.show(nlikit.compare(*sides), as_json)
+    options.show(nlikit.compare(_listed(first), _listed(second)), as_json)
+
+
+def _listed(names: str) -> list[str]:
+    return [names] if Path(names).is_dir() else names.split(",")
 
 
 def _finish(result: "Evaluation", out: Path | None, overwrite: bool, as_json: bool) -> None:

@@ -21,6 +21,22 @@ def words(text: str) -> list[str]:
     return _WORD.findall(text)
 
 
+def word_spans(text: str) -> list[tuple[int, int]]:
+    return [match.span() for match in _WORD.finditer(text)]
+
+
+def pair_keys(pairs: pd.DataFrame) -> pd.Series:
+    """Equal for pairs that differ only in letter case, spacing or punctuation."""
+
+    def bare(text: str) -> str:
+        return "".join(filter(str.isalnum, text.casefold()))
+
+    texts = zip(pairs.premise.tolist(), pairs.hypothesis.tolist(), strict=True)
+    return pd.Series(
+        [f"{bare(premise)} {bare(hypothesis)}" for premise, hypothesis in texts], pairs.index, "str"
+    )
+
+
 def fingerprint(pairs: pd.DataFrame) -> str:
     """A hash of the texts and labels, in order."""
     state = xxhash.xxh3_128()

@@ -75,18 +75,25 @@ def load_vectors(name: str, folder: Path | None = None) -> WordVectors:
             return _open_parsed(parsed)
 
 
-def _locate(name: str, folder: Path | None) -> Path:
-    if (path := Path(name).expanduser()).is_file():
-        return path
-    if name.endswith(_SUFFIXES):
-        raise InputError(f"There is no file of word vectors at {path}. Check the path.")
-    places = [root / "glove" for root in (folder, cache_dir()) if root is not None]
+def find_vectors(name: str, folder: Path | None = None) -> Path | None:
+    """The file of these vectors, if it is at hand without a download."""
     files = [name + suffix for suffix in _SUFFIXES]
     if name in HUB_ARCHIVES:
         files += [HUB_ARCHIVES[name], *(f"{name}.subset{suffix}" for suffix in _SUFFIXES)]
-    for candidate in (place / file for place in places for file in files):
-        if candidate.is_file():
-            return candidate
+    candidates = [Path(name).expanduser(), *(place / file for place in _places(folder) for file in files)]
+    return next(filter(Path.is_file, candidates), None)
+
+
+def _places(folder: Path | None) -> list[Path]:
+    return [root / "glove" for root in (folder, cache_dir()) if root is not None]
+
+
+def _locate(name: str, folder: Path | None) -> Path:
+    if path := find_vectors(name, folder):
+        return path
+    if name.endswith(_SUFFIXES):
+        raise InputError(f"There is no file of word vectors at {name}. Check the path.")
+    places = _places(folder)
     remedy = f"Put {name}.txt, .txt.gz or .zip in {' or '.join(map(str, places))}, or give a file's path."
     if name not in HUB_ARCHIVES:
         raise InputError(f"No word vectors named {name!r}. {remedy} The hub has {', '.join(HUB_ARCHIVES)}.")

@@ -35,12 +35,10 @@ class FeatureModel:
         return from_probabilities(self.pipeline.predict_proba(self.features(pairs)), self.pipeline.classes_)
 
 
-def overlap_model(features: Features, pairs: pd.DataFrame) -> FeatureModel:
-    """As in Clark et al. (2019), it tells entailment from the rest, and weighs the two equally."""
+def overlap_model(features: Features, pairs: pd.DataFrame, balanced: bool = True) -> FeatureModel:
+    """It tells entailment from the rest. Clark et al. (2019) weigh the two equally, which is `balanced`."""
     binary = pairs.label.where(pairs.label == "entailment", "non-entailment")
-    return FeatureModel(
-        features, pairs.assign(label=binary)[pairs.label != "non-contradiction"], balanced=True
-    )
+    return FeatureModel(features, pairs.assign(label=binary)[pairs.label != "non-contradiction"], balanced)
 
 
 def length_features(pairs: pd.DataFrame) -> np.ndarray:

@@ -6,26 +6,18 @@ from functools import partial
 from typing import Any
 
 import torch
+from safetensors import SafetensorError
 
 from nlikit.data.labels import CLASSES, parse_order
 from nlikit.errors import InputError
 from nlikit.models.checkpoint import checkpoint_config, checkpoint_fingerprint, checkpoint_folder, trusted
 from nlikit.models.classifier import Classifier
-from nlikit.models.device import Precision, default_precision
+from nlikit.models.device import Precision, default_precision, device
 from nlikit.models.label_order import PROBE_PAIRS, output_names, settle_order, stated_order
-from nlikit.models.model import Ensemble, Model
 from nlikit.models.packed import PackedTransformer, can_pack
 from nlikit.models.transformer import Transformer
 
 Order = str | Sequence[str] | None
-
-
-def load_model(names: str | Sequence[str], precision: Precision | None = None) -> Model:
-    """One checkpoint, or the ensemble of several."""
-    members = [
-        load_classifier(name, None, precision) for name in ([names] if isinstance(names, str) else names)
-    ]
-    return members[0] if len(members) == 1 else Ensemble(members)
 
 
 def load_classifier(name: str, order: Order = None, precision: Precision | None = None) -> Classifier:
@@ -63,6 +55,21 @@ def load_trainable(
     return network
 
 
+def load_generator(name: str, auto_class: str) -> tuple[Any, Any]:
+    """A checkpoint that writes text, on the device, and its tokeniser."""
+    import transformers
+
+    folder, trust = checkpoint_folder(name), {"trust_remote_code": trusted()}
+    with _loading(name):
+        model, report = getattr(transformers, auto_class).from_pretrained(
+            folder, dtype=torch.float32, output_loading_info=True, **trust
+        )
+        tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **trust)
+    if missing := sorted(report["missing_keys"]):
+        raise InputError(f"{name} was not trained for this: it has no weights for {', '.join(missing[:3])}.")
+    return model.to(device()).eval(), tokenizer
+
+
 def _trained_transformer(name: str, labels: tuple[str, ...]) -> Transformer:
     network, untrained = _load(name, labels, {})
     if untrained:
@@ -76,31 +83,36 @@ def _load(
     name: str, labels: tuple[str, ...], changes: dict[str, Any], layers: int | None = None
 ) -> tuple[Transformer, list[str]]:
     """The network, and the names of the weights that the checkpoint did not supply."""
-    from safetensors import SafetensorError
     from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
 
     folder, trust = checkpoint_folder(name), {"trust_remote_code": trusted()}
-    try:
-        with quiet_transformers():
-            config = AutoConfig.from_pretrained(folder, **trust)
-            if layers and layers > config.num_hidden_layers:
-                raise InputError(f"it has {config.num_hidden_layers} layers, not {layers}.")
-            config.update(changes | ({"num_hidden_layers": layers} if layers else {}))
-            model, report = AutoModelForSequenceClassification.from_pretrained(
-                folder,
-                config=config,
-                dtype=torch.float32,
-                ignore_mismatched_sizes=True,
-                output_loading_info=True,
-                **trust,
-            )
-            tokenizer = AutoTokenizer.from_pretrained(folder, **trust)
-    except (OSError, ValueError, SafetensorError) as error:
-        raise InputError(f"Cannot load {name}: {str(error).strip().splitlines()[0]}") from error
+    with _loading(name):
+        config = AutoConfig.from_pretrained(folder, **trust)
+        if layers and layers > config.num_hidden_layers:
+            raise InputError(f"it has {config.num_hidden_layers} layers, not {layers}.")
+        config.update(changes | ({"num_hidden_layers": layers} if layers else {}))
+        model, report = AutoModelForSequenceClassification.from_pretrained(
+            folder,
+            config=config,
+            dtype=torch.float32,
+            ignore_mismatched_sizes=True,
+            output_loading_info=True,
+            **trust,
+        )
+        tokenizer = AutoTokenizer.from_pretrained(folder, **trust)
     if len(tokenizer) <= len(tokenizer.all_special_tokens):
         raise InputError(f"{name} has no tokeniser files. Save the tokeniser into the same folder.")
     untrained = sorted([*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])])
     return (PackedTransformer if can_pack(config) else Transformer)(model, tokenizer, labels), untrained
+
+
+@contextmanager
+def _loading(name: str) -> Iterator[None]:
+    try:
+        with quiet_transformers():
+            yield
+    except (OSError, ValueError, SafetensorError) as error:
+        raise InputError(f"Cannot load {name}: {str(error).strip().splitlines()[0]}") from error
 
 
 @contextmanager

@@ -12,7 +12,8 @@ HEADINGS = {"adversarial": "Adv. avg.", "generalisation": "Gen. avg."}
 
 _STYLE = """<style>
 .nlikit-table {overflow-x: auto; margin: .5em 0 1.2em}
-.nlikit-table table {border-collapse: collapse; font-size: .82rem; font-variant-numeric: tabular-nums; margin: 0}
+.nlikit-table table {border-collapse: collapse; font-size: .82rem;
+  font-variant-numeric: tabular-nums; margin: 0}
 .nlikit-table th, .nlikit-table td {padding: .3em .45em; text-align: right; vertical-align: top;
   border-bottom: 1px solid #8884; line-height: 1.3}
 .nlikit-table td, .nlikit-table thead th {white-space: nowrap}

@@ -111,4 +111,4 @@ class Scored:
 
 
 # Their rows were chosen because models get them wrong, so a sound model may fall below chance.
-_BUILT_TO_DEFEAT = ("ANLI", "PI-SP", "IS-CS")
+_BUILT_TO_DEFEAT = ("ANLI", "PI-CD", "PI-SP", "IS-CS")

@@ -12,9 +12,8 @@ def wilson_interval(right: float, total: float) -> tuple[float, float]:
     """The 95% interval of an accuracy, from 0 to 100. Unlike a bootstrap, it holds near the ends."""
     centre = right + _Z**2 / 2
     half = _Z * (right * (total - right) / total + _Z**2 / 4) ** 0.5
-    return max(0.0, 100 * (centre - half) / (total + _Z**2)), min(
-        100.0, 100 * (centre + half) / (total + _Z**2)
-    )
+    low, high = (round(100 * bound / (total + _Z**2), 10) for bound in (centre - half, centre + half))
+    return abs(low), high
 
 
 def mcnemar(first_right: np.ndarray, second_right: np.ndarray) -> float:

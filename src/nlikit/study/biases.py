@@ -23,14 +23,14 @@ class Overlap(Predictor):
     data: Pairs
     vectors: Vectors | None
     features: Literal["liu", "clark"] = "liu"
+    balanced: bool = True
 
     def model(self, study: "Results") -> Model:
         from nlikit.methods.bias import overlap_features, overlap_model
 
         vectors = self.vectors.load(study) if self.vectors else None
-        return overlap_model(
-            partial(overlap_features, vectors=vectors, kind=self.features), self.data.load(study)
-        )
+        features = partial(overlap_features, vectors=vectors, kind=self.features)
+        return overlap_model(features, self.data.load(study), self.balanced)
 
 
 class Length(Predictor):

@@ -17,11 +17,12 @@ Size = PositiveInt | None  # None is all the rows
 
 
 class Generated(Spec):
-    """The strengths of the generated corpus's biases. None is the corpus's own default."""
+    """The generated corpus's seed, and the strengths of its biases. None is the corpus's own default."""
 
     overlap: float | None = None
     hypothesis: float | None = None
     length: float | None = None
+    seed: int | None = None
 
 
 class Learner(Spec):
@@ -41,6 +42,7 @@ class DebiasChapter(Spec):
     second_stage: bool = False
     hypothesis_learner: str
     bias_rows: Size = None
+    balanced_overlap: bool = True
     test_rows: dict[str, Size] = Field(default_factory=dict)
     # For the plot on the generated corpus.
     strengths: tuple[float, ...]

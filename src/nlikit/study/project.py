@@ -15,7 +15,7 @@ def project_root() -> Path:
 
 def own_project() -> Path:
     """A wheel carries a copy of the project; a checkout is one."""
-    return _PACKAGE / "project" if (_PACKAGE / "project").is_dir() else _PACKAGE.parents[1]
+    return _PACKAGE / "project" if is_project(_PACKAGE / "project") else _PACKAGE.parents[1]
 
 
 def is_project(folder: Path) -> bool:

@@ -12,10 +12,12 @@ from filelock import FileLock
 from nlikit.cache import cache_dir, digest
 from nlikit.data.benchmark import Benchmark
 from nlikit.data.corpora import Corpora, CorpusSource
+from nlikit.data.pairs import COLUMNS, fingerprint
 from nlikit.errors import InputError, choose
 from nlikit.models.model import Model
 from nlikit.study.profile import Generated
 from nlikit.study.provenance import provenance
+from nlikit.study.rows import Given
 from nlikit.study.steps import Input, Predictor, Step
 from nlikit.study.store import Entry, Record, Store
 
@@ -40,6 +42,7 @@ class Results:
         self.store = Store(cache_dir() / "store")
         self.recording = Store(recording) if recording else None
         self.used: dict[Path, Record] = {}
+        self.given: dict[str, pd.DataFrame] = {}
         self._computing = 0
         self._once: dict[Hashable, Any] = {}
         self._latest: tuple[Predictor, Model] | None = None
@@ -58,6 +61,11 @@ class Results:
 
     def benchmark(self, official: bool | None) -> Benchmark:
         return self.once(("benchmark", official), lambda: Benchmark(self.corpora, official))
+
+    def give(self, pairs: pd.DataFrame) -> Given:
+        given = Given(content=fingerprint(pairs))
+        self.given[given.content] = pairs[COLUMNS].reset_index(drop=True)
+        return given
 
     def once(self, key: Hashable, make: Callable[[], T]) -> T:
         if key not in self._once:

@@ -31,6 +31,15 @@ class Rows(Pairs, Input):
         return fingerprint(self.load(study))
 
 
+class Given(Pairs):
+    """Pairs that were handed to the study, named by their fingerprint."""
+
+    content: str
+
+    def load(self, study: "Results") -> pd.DataFrame:
+        return study.given[self.content]
+
+
 class SetRows(Pairs, Input, Step):
     """A set of the benchmark, or its dev rows. Its result is all that scoring needs of it."""
 

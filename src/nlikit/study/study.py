@@ -50,7 +50,7 @@ class Study(Results):
             training=chosen.training,
         )
 
-    def planted(self, seeds: Seeds = None, **strengths: float) -> "Study":
+    def planted(self, seeds: Seeds = None, **strengths: Any) -> "Study":
         """The demo profile, on a generated corpus whose biases have these strengths."""
         demo = load_profile("demo").replace(generated=Generated(**strengths))
         study = Study(demo, mode=self.mode, seeds=seeds)

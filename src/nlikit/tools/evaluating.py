@@ -9,7 +9,7 @@ import pandas as pd
 from nlikit.data.pairs import TEXT
 from nlikit.errors import InputError
 from nlikit.models.function import FunctionModel
-from nlikit.models.model import Model
+from nlikit.models.model import Ensemble, Model
 from nlikit.scoring.scorecard import Scorecard
 from nlikit.scoring.scores import Scored
 from nlikit.tools.evaluation import Evaluation
@@ -17,7 +17,7 @@ from nlikit.tools.inputs import Columns, Order, Source, chosen_sets
 
 
 def evaluate(
-    model: str | Path | Callable,
+    model: str | Path | Callable | Sequence[str | Path | Callable],
     sets: str | Sequence[str] | None = None,
     *,
     file: Source = None,
@@ -30,7 +30,8 @@ def evaluate(
 ) -> Evaluation:
     """Score a checkpoint, or a function of a list of (premise, hypothesis), on `sets` or on `file`.
 
-    `limit` takes a fixed, stratified sample of each set. `labels` is the order of the model's outputs.
+    A list of models is scored as their ensemble. `limit` takes a fixed, stratified sample of each set.
+    `labels` is the order of the model's outputs.
     """
     if limit is not None and limit < 1:
         raise InputError(f"--limit must be at least 1, not {limit}.")
@@ -46,7 +47,10 @@ def evaluate(
     return Evaluation(name, Scorecard(scored), resample)
 
 
-def _model(model: str | Path | Callable, labels: Order) -> tuple[str, Model]:
+def _model(model: object, labels: Order) -> tuple[str, Model]:
+    if isinstance(model, list | tuple) and model:
+        names, members = zip(*(_model(member, labels) for member in model), strict=True)
+        return " + ".join(names), Ensemble(members) if len(members) > 1 else members[0]
     if callable(model):
         return getattr(model, "__name__", type(model).__name__), FunctionModel(model, labels)
     from nlikit.models.load import load_classifier

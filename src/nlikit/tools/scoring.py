@@ -58,9 +58,9 @@ def _by_position(table: pd.DataFrame, test_sets: list[EvalSet]) -> list[Scored]:
     # A set that nlikit put together from parts has an order of its own, too.
     if unseen := [s.name for s in test_sets if s.origin == "rebuilt" or s.rows.source.nunique() > 1]:
         raise InputError(
-            f"Bare labels cannot be matched to {', '.join(unseen)}: nlikit rebuilt or assembled those rows, so "
-            "they are not the rows that you predicted. Give the file that you predicted on with --file, or "
-            "get the authors' with `nlikit data get robust_nli`."
+            f"Bare labels cannot be matched to {', '.join(unseen)}: nlikit rebuilt or assembled those "
+            "rows, so they are not the rows that you predicted. Give the file that you predicted on with "
+            "--file, or get the authors' with `nlikit data get robust_nli`."
         )
     sizes = [len(test_set.rows) for test_set in test_sets]
     _require_count(len(table), sum(sizes), ", ".join(test_set.name for test_set in test_sets))

@@ -22,17 +22,21 @@ from nlikit.errors import InputError
 def write_table(table: pd.DataFrame, path: Path | str) -> None:
     """Write the table, without its index, whole or not at all. A name that ends in `.gz` is gzipped."""
     path = Path(path).expanduser()
+    require_writable(path)
     with about(path):
-        write = _WRITERS.get(format_suffix(path))
-        if not write:
-            raise InputError(f"the name does not say a format. End it with {', '.join(_WRITERS)}.")
         table = table.rename(columns=str).reset_index(drop=True)
         if table.columns.has_duplicates:
             raise InputError(f"two columns are called {table.columns[table.columns.duplicated()][0]!r}.")
         with atomic(path) as scratch:
-            write(table, scratch)
+            _WRITERS[format_suffix(path)](table, scratch)
             if path.suffix.lower() == ".gz":
                 _compress(scratch)
+
+
+def require_writable(path: Path) -> None:
+    with about(path):
+        if format_suffix(path) not in _WRITERS:
+            raise InputError(f"the name does not say a format. End it with {', '.join(_WRITERS)}.")
 
 
 def _compress(path: Path) -> None:

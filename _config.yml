@@ -1,0 +1,26 @@
+title: nlikit
+author: the nlikit authors
+copyright: "2026"
+only_build_toc_files: true
+
+# `nlikit book` runs the notebooks first, through papermill, with the profile's parameters.
+execute:
+  execute_notebooks: "off"
+  stderr_output: remove
+
+parse:
+  myst_enable_extensions: [colon_fence, dollarmath]
+
+html:
+  use_multitoc_numbering: false
+
+launch_buttons:
+  binderhub_url: ""
+  colab_url: ""
+
+sphinx:
+  config:
+    myst_heading_anchors: 3
+    nb_merge_streams: true
+    html_static_path: [book/static]
+    html_css_files: [book.css]

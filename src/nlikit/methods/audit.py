@@ -1,0 +1,75 @@
+"""What gives a data set's labels away."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_matrix
+from sklearn.base import BaseEstimator
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LogisticRegression, SGDClassifier
+from sklearn.preprocessing import scale
+
+from nlikit.data.pairs import words
+from nlikit.methods.bias import length_features, overlap_features
+
+FOLDS = 5
+
+
+def shortcut_predictions(pairs: pd.DataFrame) -> dict[str, np.ndarray]:
+    """Each row's label according to three bias-only models that were fitted without it."""
+    folds, labels = _folds(pairs), pairs.label.to_numpy()
+
+    def bag_of_words() -> BaseEstimator:
+        return SGDClassifier(
+            "log_loss", alpha=min(10 / len(pairs), 0.01), max_iter=8, tol=None, random_state=0, average=True
+        )
+
+    return {
+        "hypothesis": _out_of_fold(bag_of_words, _ngrams(pairs.hypothesis, 2)[0], labels, folds),
+        "overlap": _out_of_fold(LogisticRegression, scale(overlap_features(pairs, None)), labels, folds),
+        "length": _out_of_fold(LogisticRegression, scale(length_features(pairs)), labels, folds),
+    }
+
+
+def give_away_words(pairs: pd.DataFrame, count: int = 10, least_z: float = 3) -> dict[str, pd.DataFrame]:
+    """For each label, the hypothesis words whose share of it is the most standard errors above its own."""
+    has, vocabulary = _ngrams(pairs.hypothesis, 1)
+    rows, found = np.asarray(has.sum(axis=0)).ravel(), {}
+    for label, prior in pairs.label.value_counts(normalize=True).items():
+        share = (pairs.label == label).to_numpy(float) @ has / rows
+        z = (share - prior) / np.sqrt(prior * (1 - prior) / rows)
+        table = pd.DataFrame({"word": vocabulary, "rows": rows, "share": 100 * share, "z": z})
+        found[str(label)] = table[table.z > least_z].nlargest(count, "z")
+    return found
+
+
+def _ngrams(texts: pd.Series, longest: int) -> tuple[csr_matrix, np.ndarray]:
+    # The added word keeps the vocabulary from being empty, and is in every row, so it gives nothing away.
+    counter = CountVectorizer(
+        tokenizer=lambda text: ["<s>", *words(text)],
+        token_pattern=None,
+        ngram_range=(1, longest),
+        min_df=2,
+        binary=True,
+    )
+    return counter.fit_transform(texts.tolist()), counter.get_feature_names_out()
+
+
+def _folds(pairs: pd.DataFrame) -> np.ndarray:
+    """By premise, since its hypotheses share words and were often written to have one label each."""
+    group, groups = pd.factorize(pairs.premise if pairs.premise.nunique() >= FOLDS else pairs.hypothesis)
+    return np.random.RandomState(0).permutation(len(groups))[group] % FOLDS
+
+
+def _out_of_fold(
+    make: Callable[[], BaseEstimator], features: np.ndarray, labels: np.ndarray, folds: np.ndarray
+) -> np.ndarray:
+    predicted = np.full(len(labels), pd.Series(labels).mode()[0], dtype=object)
+    for fold in np.unique(folds):
+        held, seen = folds == fold, labels[folds != fold]
+        if len(set(seen)) > 1:
+            predicted[held] = make().fit(features[~held], seen).predict(features[held])
+        elif len(seen):
+            predicted[held] = seen[0]
+    return predicted

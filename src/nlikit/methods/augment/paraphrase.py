@@ -1,0 +1,73 @@
+"""Paraphrase by translating to German and back."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import torch
+
+from nlikit.cache import RowCache
+from nlikit.data.pairs import words
+from nlikit.methods.augment.sentences import each_once, random_for
+from nlikit.models.checkpoint import checkpoint_fingerprint
+from nlikit.models.load import load_generator
+
+_VERSION = 1
+
+
+class Translator:
+    """Any sequence-to-sequence checkpoint: FSMT, Marian or T5."""
+
+    def __init__(self, name: str, source: str, target: str) -> None:
+        self.name, self.source, self.target = name, source, target
+
+    def beams(self, sentences: Sequence[str], count: int) -> list[list[str]]:
+        """Each sentence's `count` best translations."""
+        cache = RowCache("translations", _VERSION, checkpoint_fingerprint(self.name), self.target, count)
+        batch = (512 if torch.cuda.is_available() else 96) // count
+        doing = f"Translating to {self.target}"
+        return each_once(sentences, lambda part: self._translate(part, count), cache, doing, max(batch, 1))
+
+    @cached_property
+    def _loaded(self) -> tuple[Any, Any]:
+        return load_generator(self.name, "AutoModelForSeq2SeqLM")
+
+    @torch.no_grad()
+    def _translate(self, sentences: list[str], count: int) -> list[list[str]]:
+        model, tokenizer = self._loaded
+        task = f"translate {self.source} to {self.target}: " * ("t5" in model.config.model_type)
+        batch = tokenizer(
+            [task + text for text in sentences], padding=True, return_tensors="pt", verbose=False
+        )
+        output = model.generate(
+            input_ids=batch["input_ids"].to(model.device),
+            attention_mask=batch["attention_mask"].to(model.device),
+            do_sample=False,
+            num_beams=count,
+            num_return_sequences=count,
+            max_length=2 * batch["input_ids"].shape[1] + 8,
+            **({"early_stopping": True} if count > 1 else {}),
+        )
+        texts = [text.strip() for text in tokenizer.batch_decode(output, skip_special_tokens=True)]
+        return [texts[start : start + count] for start in range(0, len(texts), count)]
+
+
+def paraphrase(
+    sentences: Sequence[str], out: Translator, back: Translator, beams: int, seed: int
+) -> list[str]:
+    pivots = [pivot for (pivot,) in out.beams(sentences, 1)]
+    return [pick(*row, seed) for row in zip(sentences, pivots, back.beams(pivots, beams), strict=True)]
+
+
+def pick(sentence: str, pivot: str, beams: list[str], seed: int) -> str:
+    """One of the beams that leave the fewest German words. The sentence stays if every beam is broken."""
+    length = len(words(sentence))
+    whole = [beam for beam in beams if length / 3 <= len(words(beam)) <= 2 * length + 3]
+    german = _vocabulary(pivot) - _vocabulary(sentence)
+    left = [len(_vocabulary(beam) & german) for beam in whole]
+    cleanest = [beam for beam, count in zip(whole, left, strict=True) if count == min(left)]
+    return random_for(sentence, seed).choice(cleanest) if cleanest else sentence
+
+
+def _vocabulary(text: str) -> set[str]:
+    return {word for word in words(text.lower()) if word.isalpha()}

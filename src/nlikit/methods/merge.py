@@ -1,0 +1,7 @@
+"""The weight of each corpus's pairs when corpora are merged (section 5.1 of the paper)."""
+
+from collections.abc import Sequence
+
+
+def size_weights(sizes: Sequence[int]) -> list[float]:
+    return [sum(sizes) / size for size in sizes]

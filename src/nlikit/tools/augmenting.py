@@ -1,0 +1,59 @@
+"""New pairs from a user's own."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from nlikit.errors import choose
+from nlikit.progress import log
+from nlikit.study.augment import Augmenter, AugmenterModels, NewRows
+from nlikit.study.results import Results
+from nlikit.study.rows import Vectors
+from nlikit.tools.inputs import Columns, Order, Source, pairs_from
+
+DEFAULT_VECTORS = "glove.6B.100d"
+_ADDED = ["source_row", "method", "changed"]
+
+
+def augment(
+    file: Source,
+    method: str,
+    *,
+    seed: int = 0,
+    new_only: bool = False,
+    vectors: str | None = None,
+    data: str | Path | None = None,
+    columns: Columns = None,
+    file_labels: Order = None,
+    **models: str | None,
+) -> pd.DataFrame:
+    """The pairs, then a new one for each by `method`: swap, synonym, mlm, paraphrase, several, or all.
+
+    `models` may name the `teacher`, the `masked_lm`, and the translators `to_german` and `to_english`.
+    """
+    ways = augmenters(method, vectors, models)
+    pairs = pairs_from(file, columns, file_labels)
+    pairs = pairs.rename(columns={name: _unused(name, pairs.columns) for name in _ADDED})
+    study = Results(data_dir=data)
+    parts = [] if new_only else [pairs.assign(source_row=pairs.index, method="original", changed=False)]
+    for way in ways:
+        parts.append(NewRows(data=study.give(pairs), augmenter=way, seed=seed).load(study))
+        log.info(
+            "%s: %d new pairs, of which %d came out unchanged.",
+            way.method,
+            len(pairs),
+            (~parts[-1].changed).sum(),
+        )
+        parts[-1] = pairs.assign(**parts[-1])
+    return pd.concat(parts, ignore_index=True)
+
+
+def augmenters(methods: str, vectors: str | None, models: dict[str, str | None]) -> list[Augmenter]:
+    named = AugmenterModels(**{role: name for role, name in models.items() if name})
+    known = named.augmenters(Vectors(name=vectors or DEFAULT_VECTORS))
+    chosen = {choose("method", name, [*known, "all"]) for name in methods.split(",")}
+    return [way for name, way in known.items() if chosen & {name, "all"}]
+
+
+def _unused(name: str, names: pd.Index) -> str:
+    return _unused(f"file_{name}", names) if name in names else name

@@ -1,0 +1,79 @@
+"""The training, dev and test pairs of `nlikit train`, from corpora and files."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from nlikit.data.benchmark import RECIPES
+from nlikit.data.corpora import Corpora
+from nlikit.data.download.registry import CORPORA
+from nlikit.data.pairs import pair_keys, sample
+from nlikit.errors import InputError, choose
+from nlikit.progress import log
+from nlikit.tools.inputs import Columns, Order, Source, name_of, pairs_from
+
+# A corpus's own dev split is cut to this, since it is scored at every check.
+_DEV_ROWS = 2000
+
+
+class Splits:
+    """Each split maps names to tables. Without `dev`, the corpora among `train` bring their own."""
+
+    def __init__(
+        self,
+        corpora: Corpora,
+        train: Source | Sequence[Source],
+        dev: Source | Sequence[Source],
+        test: Source | Sequence[Source],
+        limit: int | None,
+        columns: Columns,
+        order: Order,
+    ) -> None:
+        if limit is not None and limit < 1:
+            raise InputError(f"--limit must be at least 1, not {limit}.")
+        self.corpora, self.columns, self.order = corpora, columns, order
+        self.train = {name: sample(table, limit) for name, table in self._tables(train, "train").items()}
+        if not self.train:
+            raise InputError("Name at least one corpus or file to train on, with --train.")
+        if dev is None:
+            own = [name.partition("/")[0] for name in self.train if name.endswith("/train")]
+            tables = self._tables([corpus for corpus in own if corpus in CORPORA], "dev")
+            self.dev = {
+                name: sample(table, min(limit or _DEV_ROWS, _DEV_ROWS)) for name, table in tables.items()
+            }
+        else:
+            self.dev = self._tables(dev, "dev")
+        self.test = self._tables(test, "test")
+
+    def warn_of_leaks(self) -> None:
+        trained = pd.concat(map(pair_keys, self.train.values()))
+        for name, table in [*self.dev.items(), *self.test.items(), *self._benchmark_at_hand()]:
+            if shared := int(pair_keys(table).isin(trained).sum()):
+                log.warning(
+                    "%d of the %d pairs in %s also stand in the training data, which inflates its score.",
+                    *(shared, len(table), name),
+                )
+
+    def _benchmark_at_hand(self) -> Iterator[tuple[str, pd.DataFrame]]:
+        parts = [part for recipe in RECIPES.values() for part in recipe.parts if not part.endswith("/train")]
+        for part in dict.fromkeys([*parts, "robust_nli/test"]):
+            if part not in self.dev | self.test and self.corpora.find(*part.split("/")):
+                yield part, self.corpora.load(*part.split("/"))
+
+    def _tables(self, sources: Source | Sequence[Source], split: str) -> dict[str, pd.DataFrame]:
+        tables: dict[str, pd.DataFrame] = {}
+        for source in sources if isinstance(sources, list | tuple) else [sources] * (sources is not None):
+            name, table = self._table(source, split)
+            tables[f"{name} ({len(tables) + 1})" if name in tables else name] = table
+        return tables
+
+    def _table(self, source: Source, split: str) -> tuple[str, pd.DataFrame]:
+        if not isinstance(source, str) or Path(source).is_file() or Path(source).suffix:
+            return name_of(source), pairs_from(source, self.columns, self.order)
+        corpus, _, named = source.partition("/")
+        if not self.corpora.find(corpus, named or split):
+            corpus = choose("corpus or file", corpus, CORPORA)
+        mnli = {"dev": "dev_matched", "test": "dev_mismatched"} if corpus == "mnli" else {}
+        split = named or mnli.get(split, split)
+        return f"{corpus}/{split}", self.corpora.load(corpus, split)

@@ -1,0 +1,177 @@
+from itertools import permutations
+
+import numpy as np
+import pytest
+import tiny
+import torch
+from tiny import PAIRS
+
+from nlikit.data.labels import CLASSES
+from nlikit.errors import InputError
+from nlikit.models import kernels
+from nlikit.models.batching import by_length, within_memory
+from nlikit.models.label_order import PROBE_PAIRS, settle_order
+from nlikit.models.load import load_classifier, load_trainable
+from nlikit.models.packed import PackedTransformer
+from nlikit.models.transformer import Transformer
+
+
+def one_by_one(model, segments):
+    rows = []
+    for premise, hypothesis in zip(PAIRS.premise, PAIRS.hypothesis, strict=True):
+        inputs = tiny.tokenizer()(premise, hypothesis, return_tensors="pt", return_token_type_ids=segments)
+        rows.append(model(**inputs).logits.softmax(-1)[0].detach().numpy())
+    return np.array(rows)
+
+
+@pytest.mark.parametrize("kind", tiny.SHAPES)
+def test_every_architecture_matches_plain_transformers(kind, tmp_path):
+    model = tiny.classifier(kind)
+    predicted = load_classifier(tiny.save(model, tmp_path)).predict(PAIRS)
+    expected = one_by_one(model, segments=kind in ("bert", "xlnet"))
+    assert predicted[list(CLASSES)].to_numpy() == pytest.approx(expected, abs=1e-5)
+    assert expected.std(axis=0).max() > 1e-4
+
+
+@pytest.mark.parametrize("kind", tiny.SHAPES)
+@torch.no_grad()
+def test_padding_changes_no_logit_and_no_layers_vector(kind):
+    network = Transformer(tiny.classifier(kind), tiny.tokenizer(), CLASSES).eval()
+    short, long = network.encode(PAIRS.iloc[[3, 1]])
+    torch.testing.assert_close(
+        network([short]).logits[0], network([short, long]).logits[0], atol=1e-4, rtol=0
+    )
+    alone, padded = network.layer_vectors([short])[0], network.layer_vectors([short, long])[0]
+    torch.testing.assert_close(alone, padded, atol=1e-4, rtol=0)
+
+
+def test_all_six_head_orders_give_the_same_named_predictions(tmp_path):
+    tables = []
+    for number, order in enumerate(permutations(range(3))):
+        names = [["ENTAILMENT", "Neutral", "contradiction"][place] for place in order]
+        model = tiny.classifier(labels=names)
+        for parameter in model.classifier.parameters():
+            parameter.data = parameter.data[list(order)]
+        tables.append(load_classifier(tiny.save(model, tmp_path / str(number))).predict(PAIRS))
+    for table in tables[1:]:
+        assert table.prediction.equals(tables[0].prediction)
+        assert table[list(CLASSES)].to_numpy() == pytest.approx(tables[0][list(CLASSES)].to_numpy(), abs=1e-6)
+
+
+def test_unnamed_labels_are_never_assumed(tmp_path):
+    folder = tiny.save(tiny.classifier(labels=["LABEL_0", "LABEL_1", "LABEL_2"]), tmp_path)
+    with pytest.raises(InputError, match="--labels"):
+        load_classifier(folder)
+    assert load_classifier(folder, "c,e,n").labels == ("contradiction", "entailment", "neutral")
+
+
+def test_probes_find_the_order_and_announce_it(caplog):
+    order = ("contradiction", "entailment", "neutral")
+    outputs = np.eye(3)[[order.index(label) for label in PROBE_PAIRS.label]]
+    assert settle_order("model", None, outputs) == order
+    assert "contradiction,entailment,neutral" in caplog.text
+    assert settle_order("model", CLASSES, outputs) == CLASSES
+    assert "behaves like" in caplog.text
+
+
+def test_a_two_way_checkpoint_says_so(tmp_path):
+    folder = tiny.save(tiny.classifier(labels=["entailment", "not_entailment"]), tmp_path)
+    assert load_classifier(folder).labels == ("entailment", "non-entailment")
+
+
+def test_the_cache_follows_the_weights_and_not_the_path(tmp_path, monkeypatch):
+    first = load_classifier(tiny.save(tiny.classifier(seed=1), tmp_path)).predict(PAIRS)
+    second = load_classifier(tiny.save(tiny.classifier(seed=2), tmp_path)).predict(PAIRS)
+    assert not np.allclose(first.neutral, second.neutral)
+    monkeypatch.setattr(PackedTransformer, "forward", None)
+    assert load_classifier(str(tmp_path)).predict(PAIRS).equals(second)
+
+
+def test_a_repeated_pair_is_computed_once(tmp_path, monkeypatch):
+    classifier = load_classifier(tiny.save(tiny.classifier(), tmp_path))
+    seen, forward = [], PackedTransformer.forward
+    monkeypatch.setattr(PackedTransformer, "forward", lambda *args: seen.extend(args[1]) or forward(*args))
+    table = classifier.predict(PAIRS.iloc[[0, 1, 0, 0]])
+    assert len(seen) == 2
+    assert table.neutral[0] == table.neutral[3] != table.neutral[1]
+
+
+def test_truncated_pairs_are_marked(tmp_path):
+    pairs = PAIRS.head(3).assign(premise=["cat " * 44, "cat " * 45, "cat"], hypothesis="dog")
+    table = load_classifier(tiny.save(tiny.classifier(), tmp_path)).predict(pairs)
+    assert table.truncated.tolist() == [False, True, False]
+
+
+def test_pickled_weights_need_trust(tmp_path, monkeypatch):
+    model = tiny.classifier()
+    tiny.save(model, tmp_path)
+    (tmp_path / "model.safetensors").unlink()
+    torch.save(model.state_dict(), tmp_path / "pytorch_model.bin")
+    with pytest.raises(InputError, match="--trust"):
+        load_classifier(str(tmp_path))
+    monkeypatch.setenv("NLIKIT_TRUST", "1")
+    assert load_classifier(str(tmp_path)).labels == CLASSES
+
+
+def test_a_checkpoints_own_code_is_not_run(tmp_path):
+    tiny.save(tiny.classifier(), tmp_path)
+    (tmp_path / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    config = (tmp_path / "config.json").read_text()
+    own = '"model_type": "own", "auto_map": {"AutoConfig": "own.Config"}'
+    (tmp_path / "config.json").write_text(config.replace('"model_type": "bert"', own))
+    with pytest.raises(InputError, match="Cannot load"):
+        load_classifier(str(tmp_path))
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_model_without_a_trained_head_is_refused(tmp_path):
+    folder = tiny.save(tiny.classifier().bert, tmp_path)
+    with pytest.raises(InputError, match="not a trained classifier"):
+        load_classifier(folder)
+
+
+def test_a_head_for_another_task_is_replaced(tmp_path):
+    network = load_trainable(tiny.save(tiny.classifier(labels=["relevance"]), tmp_path), layers=2)
+    assert (network.labels, len(network.layers)) == (CLASSES, 2)
+
+
+def test_frozen_layers_are_computed_once_for_every_network(monkeypatch):
+    def frozen():
+        network = PackedTransformer(tiny.classifier(), tiny.tokenizer(), CLASSES).eval()
+        network.freeze(2)
+        return network
+
+    examples = frozen().encode(PAIRS)
+    expected = Transformer.forward(frozen(), examples).logits
+    torch.testing.assert_close(frozen()(examples).logits, expected, atol=1e-4, rtol=0)
+    monkeypatch.setattr(PackedTransformer, "_run_frozen", None)
+    torch.testing.assert_close(frozen()(examples[::-1]).logits, expected.flip(0), atol=1e-4, rtol=0)
+
+
+def test_batches_keep_to_the_token_budget():
+    assert by_length([5, 40, 10, 9, 10, 38], budget=80, max_padding=0.2) == [[1, 5], [2, 4, 3, 0]]
+
+
+def test_work_that_runs_out_of_memory_is_split():
+    def work(shrink):
+        if shrink < 4:
+            raise torch.OutOfMemoryError
+        return shrink
+
+    assert within_memory(work) == 4
+
+
+def test_fast_dropout_keeps_the_rate_and_the_mean():
+    torch.manual_seed(0)
+    dropped = kernels.dropout(torch.ones(400, 500), torch.nn.Dropout(0.1))
+    assert (dropped == 0).float().mean() == pytest.approx(0.1, abs=0.003)
+    assert dropped.mean() == pytest.approx(1, abs=0.004)
+
+
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="needs oneDNN")
+@pytest.mark.parametrize("shape", [(8, 24), (24, 8)])
+def test_the_onednn_product_has_torchs_gradients(shape):
+    layer, inputs = torch.nn.Linear(*shape), torch.randn(5, shape[0], requires_grad=True)
+    wanted = [inputs, layer.weight, layer.bias]
+    ours = torch.autograd.grad(kernels._OneDnnLinear.apply(*wanted).square().sum(), wanted)
+    torch.testing.assert_close(ours, torch.autograd.grad(layer(inputs).square().sum(), wanted))

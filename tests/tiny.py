@@ -1,0 +1,107 @@
+"""Tiny checkpoints and test sets that the tests build for themselves."""
+
+import pandas as pd
+
+from nlikit.data.benchmark import sets_in
+from nlikit.data.labels import CLASSES
+from nlikit.scoring.predictions import from_labels
+from nlikit.scoring.scorecard import Scorecard
+from nlikit.scoring.scores import Scored
+
+SPECIAL = ["[CLS]", "[PAD]", "[SEP]", "[UNK]", "[MASK]"]
+WORDS = "the a cat dog bird runs sleeps sings not never maybe today big small and near . ,".split()  # noqa: SIM905
+PAIRS = pd.DataFrame(
+    [
+        ("the cat runs .", "the cat runs .", "entailment"),
+        ("the big dog sleeps near the small bird and the cat sings today .", "a dog sleeps .", "entailment"),
+        ("a bird sings .", "the bird never sings today , and the dog runs .", "contradiction"),
+        ("the dog runs", "maybe", "neutral"),
+        ("a small cat sleeps and a big bird sings .", "the cat maybe runs .", "neutral"),
+        ("the bird runs near the dog .", "not the bird .", "contradiction"),
+    ],
+    columns=["premise", "hypothesis", "label"],
+)
+_BERT = {"hidden_size": 16, "num_hidden_layers": 3, "num_attention_heads": 2, "intermediate_size": 32}
+SHAPES = {
+    "bert": _BERT,
+    "roberta": _BERT | {"type_vocab_size": 1},
+    "deberta-v2": _BERT | {"pooler_hidden_size": 16},
+    "distilbert": {"dim": 16, "n_layers": 3, "n_heads": 2, "hidden_dim": 32},
+    "xlnet": {"d_model": 16, "n_layer": 3, "n_head": 2, "d_inner": 32},
+    "bart": {
+        "d_model": 16,
+        "encoder_layers": 2,
+        "decoder_layers": 2,
+        "encoder_ffn_dim": 32,
+        "decoder_ffn_dim": 32,
+    },
+}
+
+
+def tokenizer(max_length=48):
+    from tokenizers import Tokenizer, models, pre_tokenizers, processors
+    from transformers import PreTrainedTokenizerFast
+
+    core = Tokenizer(models.WordLevel({word: n for n, word in enumerate(SPECIAL + WORDS)}, "[UNK]"))
+    core.pre_tokenizer = pre_tokenizers.Whitespace()
+    core.post_processor = processors.TemplateProcessing(
+        "[CLS] $A [SEP]", "[CLS] $A [SEP] $B:1 [SEP]:1", [("[CLS]", 0), ("[SEP]", 2)]
+    )
+    return PreTrainedTokenizerFast(
+        tokenizer_object=core,
+        model_max_length=max_length,
+        model_input_names=["input_ids", "token_type_ids", "attention_mask"],
+        **dict(zip(["cls_token", "pad_token", "sep_token", "unk_token", "mask_token"], SPECIAL, strict=True)),
+    )
+
+
+def classifier(kind="bert", labels=CLASSES, seed=0, **config):
+    import torch
+    from transformers import AutoConfig, AutoModelForSequenceClassification
+
+    torch.manual_seed(seed)
+    settings = {
+        "vocab_size": len(SPECIAL + WORDS),
+        "pad_token_id": 1,
+        "eos_token_id": 2,
+        "initializer_range": 0.3,
+    }
+    settings |= SHAPES[kind] | {"id2label": dict(enumerate(labels))} | config
+    model = AutoModelForSequenceClassification.from_config(AutoConfig.for_model(kind, **settings))
+    with torch.no_grad():  # Biases start at zero, which would hide a fault in how they are used.
+        for name, parameter in model.named_parameters():
+            if name.endswith("bias"):
+                parameter.normal_(std=0.1)
+    return model.eval()
+
+
+def save(model, folder):
+    model.save_pretrained(folder)
+    tokenizer().save_pretrained(folder)
+    return str(folder)
+
+
+def cued_pairs(count, seed=0):
+    """Pairs whose label the hypothesis's last word gives away."""
+    import random
+
+    draw = random.Random(seed)
+    cues = {"entailment": "today", "neutral": "maybe", "contradiction": "never"}
+
+    def sentence():
+        return " ".join(draw.choices(WORDS[:8], k=draw.randint(2, 7)))
+
+    labels = [CLASSES[row % 3] for row in range(count)]
+    rows = [(sentence(), f"{sentence()} {cues[label]}", label) for label in labels]
+    return pd.DataFrame(rows, columns=PAIRS.columns)
+
+
+def labelled_set(gold, name="mine", **categories):
+    texts = [f"text {row}" for row in range(len(gold))]
+    return sets_in(pd.DataFrame({"premise": texts, "hypothesis": texts, "label": gold, **categories}), name)[
+        0
+    ]
+
+
+def card(gold, *seeds, name="mine"):
+    return Scorecard([Scored(labelled_set(gold, name), [from_labels(labels) for labels in seeds])])

@@ -1,0 +1,156 @@
+import gzip
+import json
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+import tiny
+
+import nlikit
+from nlikit.data.evalset import ADVERSARIAL
+
+
+@pytest.fixture
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tiny.PAIRS.to_csv("mine.csv", index=False)
+    return tmp_path
+
+
+def merged_benchmark(folder):
+    """Thirty interleaved rows in the authors' layout. Returns their labels."""
+    rows = tiny.cued_pairs(30).assign(split=[name.replace("-", "_") for name in ADVERSARIAL] * 3)
+    (folder / "robust_nli").mkdir(parents=True)
+    with gzip.open(folder / "robust_nli/test.jsonl.gz", "wt") as file:
+        file.write(rows.assign(id=range(30)).to_json(orient="records", lines=True))
+    return rows.label.tolist()
+
+
+def test_the_hans_authors_predictions(shared, nlikit_command):
+    oracle = shared / "oracles/hans_bert_predictions.txt"
+    status, out, _ = nlikit_command("score", oracle, "--sets", "IS-SD", "--data", shared / "data", "--json")
+    found = json.loads(out)["sets"]["IS-SD"]
+    assert (status, found["n"], found["metric"], found["origin"]) == (0, 30000, "accuracy", "official")
+    assert [found["score"], *found["ci"]] == pytest.approx([54.80, 54.23, 55.36], abs=0.005)
+    assert [part["score"] for part in found["breakdowns"]["heuristic"]] == pytest.approx(
+        [98.44, 16.12, 94.64, 16.40, 99.32, 3.86]
+    )
+
+
+def test_bare_labels_are_refused_for_a_rebuilt_set(shared, files):
+    (files / "labels.txt").write_text("neutral\n" * 9832)
+    with pytest.raises(nlikit.InputError, match="ST-NE: nlikit rebuilt"):
+        nlikit.score("labels.txt", "ST-NE", data=shared / "data")
+
+
+def test_labels_in_any_spelling(files):
+    (files / "labels.txt").write_bytes("\ufeffE\r\nentails\r\n CONTRADICTION\r\nn\r\ne\r\nc\r\n\r\n".encode())
+    assert nlikit.score("labels.txt", file="mine.csv")["mine"].score == pytest.approx(500 / 6)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("e\n" * 5, "5 predictions, but 6 rows"),
+        ("0\n" * 6, "--labels"),
+        ("e\ne\nmaybe\ne\ne\ne\n", "Prediction 3 is 'maybe'"),
+        ("e\ne\n\ne\ne\ne\n", "Prediction 3"),
+        ("", "no predictions"),
+        ("pairID,gold_label\nex0,entailment\n", "ids are unique"),
+    ],
+)
+def test_bad_predictions_exit_with_2(files, nlikit_command, text, message):
+    (files / "labels.txt").write_text(text)
+    status, out, messages = nlikit_command("score", "labels.txt", "--file", "mine.csv")
+    assert (status, out) == (2, "")
+    assert message in messages
+
+
+def test_predictions_by_id_may_come_in_any_order(files):
+    pairs = tiny.PAIRS.assign(id=[f"ex{row}" for row in range(6)])
+    pairs[["id", "label"]][::-1].to_csv("labels.txt", index=False, header=["pairID", "gold_label"])
+    assert nlikit.score("labels.txt", file=pairs)["pairs"].score == 100
+    pairs[["id", "label"]].iloc[[0, 0, 2, 3, 4, 5]].to_csv("labels.txt", index=False)
+    with pytest.raises(nlikit.InputError, match="'ex1'"):
+        nlikit.score("labels.txt", file=pairs)
+
+
+def test_the_merged_file_is_scored_and_written_in_its_own_order(files):
+    labels = merged_benchmark(files / "data")
+    result = nlikit.score(labels, data="data")
+    assert result["adversarial"].score == 100
+    result.save("out")
+    assert (files / "out/robust_nli_predictions.txt").read_text().split() == labels
+
+    sampled = nlikit.evaluate(lambda pairs: ["e"] * len(pairs), "adversarial", limit=2, data="data")
+    sampled.save("out", overwrite=True)
+    assert not (files / "out/robust_nli_predictions.txt").exists()
+
+
+def test_nlikits_own_predictions_give_the_same_scores_and_refuse_other_rows(files):
+    pairs = tiny.cued_pairs(60).assign(genre=["a", "b"] * 30)
+    first = nlikit.evaluate(lambda rows: [{"e": 0.5, "n": 0.3, "c": 0.2}] * len(rows), file=pairs, limit=31)
+    first.save("out")
+    assert nlikit.score("out/predictions.jsonl", file=pairs).to_json()["sets"] == first.to_json()["sets"]
+    assert nlikit.Evaluation.load("out").to_json() == first.to_json()
+    with pytest.raises(nlikit.InputError, match="other rows"):
+        nlikit.score("out", file=tiny.cued_pairs(60, seed=1))
+
+
+def test_compare(files, nlikit_command):
+    pairs = tiny.cued_pairs(100).assign(label="entailment")
+    for name, right in {"a": 70, "b": 80, "c": 90}.items():
+        nlikit.score(["e"] * right + ["n"] * (100 - right), file=pairs).save(name)
+    found = json.loads(nlikit_command("compare", "a", "b", "--json")[1])["sets"]["pairs"]
+    assert (found["difference"], found["p"], found["p_holm"]) == pytest.approx((10, 0.001953125, 0.001953125))
+    assert (
+        json.loads(nlikit_command("compare", "a,a", "b,c", "--json")[1])["sets"]["pairs"]["difference"] == 15
+    )
+
+    nlikit.score(["e"] * 100, file=pairs.assign(premise="another")).save("other")
+    for sides, message in [
+        (["a", "other"], "different rows"),
+        (["a,other", "b"], "different rows"),
+        (["a", "none"], "not a whole folder"),
+    ]:
+        status, _, messages = nlikit_command("compare", *sides)
+        assert status == 2 and message in messages
+
+
+def test_nothing_is_overwritten_unasked(files, nlikit_command):
+    (files / "labels.txt").write_text("e\n" * 6)
+    (files / "out").mkdir()
+    (files / "out/notes.txt").write_text("mine")
+    command = ["score", "labels.txt", "--file", "mine.csv", "--out", "out"]
+    assert nlikit_command(*command)[0] == 2
+    assert nlikit_command(*command, "--overwrite")[0] == 0
+    assert {path.name for path in (files / "out").iterdir()} == {
+        "notes.txt",
+        "predictions.jsonl",
+        "report.html",
+        "scores.json",
+    }
+
+
+def test_data_cat(files, nlikit_command):
+    pd.DataFrame({"Sentence1": ["a", "b"], "sentence2": ["n/a", "c"], "gold_label": ["E", "-"]}).to_csv(
+        "x.csv", index=False
+    )
+    assert [json.loads(line) for line in nlikit_command("data", "cat", "x.csv")[1].splitlines()] == [
+        {"premise": "a", "hypothesis": "n/a", "label": "entailment"},
+        {"premise": "b", "hypothesis": "c", "label": None},
+    ]
+
+
+@pytest.mark.parametrize(
+    "arguments", [["--help"], ["score", "labels.txt", "--file", "mine.csv", "--out", "out"]]
+)
+def test_help_and_score_do_not_import_torch(files, arguments):
+    (files / "labels.txt").write_text("e\n" * 6)
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "nlikit", *arguments], capture_output=True, text=True
+    )
+    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert done.returncode == 0
+    assert "typer" in imported and "torch" not in imported
