@@ -1,7 +1,10 @@
 """The error that users see in place of a traceback."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 class InputError(ValueError):
@@ -16,3 +19,10 @@ def choose(kind: str, name: object, choices: Iterable[str], exactly: bool = Fals
         return spellings[wanted]
     hint = "".join(f" Did you mean {spellings[near]!r}?" for near in get_close_matches(wanted, spellings, 1))
     raise InputError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(spellings.values())}.")
+
+
+def only(kind: str, names: str | Sequence[str], choices: Mapping[str, T]) -> dict[str, T]:
+    """The `choices` that `names` lists, with commas between; or `all` of them."""
+    given = str(names).split(",") if not isinstance(names, list | tuple) else names
+    chosen = {choose(kind, name, [*choices, "all"]) for name in given}
+    return {name: choice for name, choice in choices.items() if chosen & {name, "all"}}

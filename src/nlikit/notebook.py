@@ -10,7 +10,6 @@ from nlikit.progress import show_notices
 from nlikit.study import Study
 from nlikit.study.study import Seeds
 
-T = TypeVar("T")
 
 
 def start(profile: str | Mapping[str, Any], mode: str, data_dir: str | None, seeds: Seeds) -> Study:
@@ -18,13 +17,6 @@ def start(profile: str | Mapping[str, Any], mode: str, data_dir: str | None, see
         check_parameters(shell.user_ns["In"])
     show_notices()
     return Study(profile, mode=mode, data_dir=data_dir, seeds=seeds)
-
-
-def only(kind: str, names: str | Sequence[str], choices: Mapping[str, T]) -> dict[str, T]:
-    """The `choices` that a parameter names, with commas between; or `all` of them."""
-    given = str(names).split(",") if not isinstance(names, list | tuple) else names
-    chosen = {choose(kind, name, [*choices, "all"]) for name in given}
-    return {name: choice for name, choice in choices.items() if chosen & {name, "all"}}
 
 
 def check_parameters(cells: list[str]) -> None:

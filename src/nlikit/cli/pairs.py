@@ -129,7 +129,8 @@ def spread_lists(arguments: list[str]) -> list[str]:
     """`train MODEL --train a b` as `--train a --train b`, which is the only form that Typer reads."""
     if arguments[:1] != ["train"] or len(arguments) < 2 or arguments[1].startswith("-"):
         return arguments
-    spread, option = [], ""
+    spread: list[str] = []
+    option = ""
     for argument in arguments:
         if argument.startswith("-"):
             option = argument

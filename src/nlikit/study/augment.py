@@ -74,7 +74,7 @@ class MaskedLM(Augmenter):
     method = "mlm"
 
     model: Generator
-    share: float = Field(0.3, gt=0, le=1)
+    share: float = Field(default=0.3, gt=0, le=1)
     top: PositiveInt = 100
 
     def rewrite(self, study: "Results", pairs: pd.DataFrame, seed: int) -> pd.DataFrame:

@@ -46,7 +46,7 @@ class HypothesisOnly(Predictor):
     """`run` without premises. It can memorise, so each hypothesis is scored by a copy that never saw it."""
 
     run: Run
-    folds: int = Field(2, ge=2)
+    folds: int = Field(default=2, ge=2)
 
     @property
     def runs(self) -> list[Run]:

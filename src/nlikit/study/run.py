@@ -25,7 +25,7 @@ class Architecture(Input):
     """A network before training. With `vectors`, `model` names a classic model; without, a checkpoint."""
 
     model: str
-    dropout: float | None = Field(None, ge=0, lt=1)
+    dropout: float | None = Field(default=None, ge=0, lt=1)
     # For a checkpoint: the layers to keep, the layers to freeze with the embeddings, and its head's order.
     layers: PositiveInt | None = None
     frozen_layers: NonNegativeInt | None = None

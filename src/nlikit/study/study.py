@@ -108,7 +108,7 @@ def _parse_seeds(seeds: Seeds) -> tuple[int, ...]:
         parsed = json.loads(f"[{seeds.strip().strip('[]()')}]") if isinstance(seeds, str) else seeds
     except ValueError:
         parsed = None
-    listed = tuple(parsed) if isinstance(parsed, list | tuple | range) else (parsed,)
+    listed: tuple[Any, ...] = tuple(parsed) if isinstance(parsed, list | tuple | range) else (parsed,)
     if not listed or not all(type(seed) is int and 0 <= seed < 2**32 for seed in listed):
         raise InputError(f"The seeds must be whole numbers from 0, like 1 or [0, 1, 2], not {seeds!r}.")
     if len(set(listed)) < len(listed):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from nlikit.errors import choose
+from nlikit.errors import only
 from nlikit.progress import log
 from nlikit.study.augment import Augmenter, AugmenterModels, NewRows
 from nlikit.study.results import Results
@@ -51,8 +51,7 @@ def augment(
 def augmenters(methods: str, vectors: str | None, models: dict[str, str | None]) -> list[Augmenter]:
     named = AugmenterModels(**{role: name for role, name in models.items() if name})
     known = named.augmenters(Vectors(name=vectors or DEFAULT_VECTORS))
-    chosen = {choose("method", name, [*known, "all"]) for name in methods.split(",")}
-    return [way for name, way in known.items() if chosen & {name, "all"}]
+    return list(only("method", methods, known).values())
 
 
 def _unused(name: str, names: pd.Index) -> str:

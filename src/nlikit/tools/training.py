@@ -8,7 +8,7 @@ import pandas as pd
 
 from nlikit.data.corpora import Corpora
 from nlikit.data.vectors import find_vectors
-from nlikit.errors import InputError, choose
+from nlikit.errors import InputError, choose, only
 from nlikit.models.load import quiet_transformers
 from nlikit.progress import log
 from nlikit.report.model_card import model_card
@@ -79,12 +79,12 @@ def train(
     splits = Splits(Corpora(data), train, dev, test, limit, columns, file_labels)
     splits.warn_of_leaks()
 
-    pairs = Merged(tables=map(study.give, splits.train.values()), weights=_weights(weights))
+    pairs = Merged(tables=tuple(map(study.give, splits.train.values())), weights=_weights(weights))
     order = labels if labels is None or isinstance(labels, str) else ",".join(labels)
     run = Run(
         network=Architecture(model=str(model), frozen_layers=frozen_layers, labels=order),
-        data=Merged(tables=[pairs, *(NewRows(data=pairs, augmenter=way, seed=seed) for way in ways)]),
-        dev=Merged(tables=map(study.give, splits.dev.values())) if splits.dev else None,
+        data=Merged(tables=(pairs, *(NewRows(data=pairs, augmenter=way, seed=seed) for way in ways))),
+        dev=Merged(tables=tuple(map(study.give, splits.dev.values()))) if splits.dev else None,
         training=training,
         seed=seed,
     )
@@ -111,20 +111,20 @@ def _debias(
     if method.lower() in BIASES:
         raise InputError(f"{method} is a bias, not a method. Write --debias product --bias {method}.")
     way = DEBIAS[choose("debiasing method", method, DEBIAS)]
-    chosen = {choose("bias", name, [*BIASES, "all"]) for name in (names or "overlap").split(",")}
+    chosen = only("bias", names or "overlap", dict.fromkeys(BIASES))
     if vectors is None and find_vectors(DEFAULT_VECTORS, folder):
         vectors = DEFAULT_VECTORS
-    elif vectors is None and chosen & {"overlap", "all"}:
+    elif vectors is None and "overlap" in chosen:
         log.info("No word vectors are at hand, so the overlap model matches only equal words. See --vectors.")
     biases = {
         "overlap": Overlap(data=plain.data, vectors=Vectors(name=vectors) if vectors else None),
         "hypothesis": HypothesisOnly(run=plain),
         "length": Length(data=plain.data),
     }
-    return way(biases=[model for name, model in biases.items() if chosen & {name, "all"}])
+    return way(biases=tuple(biases[name] for name in chosen))
 
 
-def _weights(weights: str | Sequence[float] | None) -> object:
+def _weights(weights: str | Sequence[float] | None) -> Any:
     if not isinstance(weights, str) or weights == "size":
         return weights
     try:

@@ -19,7 +19,7 @@ class Training(Spec):
     optimiser: Literal["adamw", "adagrad", "sgd"] = "adamw"
     # `plateau` is InferSent's: 1% less after each check, and a fifth after a check that is not the best.
     schedule: Literal["linear", "constant", "plateau"] = "linear"
-    warmup: float = Field(0.1, ge=0, lt=1)
+    warmup: float = Field(default=0.1, ge=0, lt=1)
     weight_decay: NonNegativeFloat = 0.01
     clip: PositiveFloat = 1.0
     # How often the dev set is scored, the last time at the end; and how many poor checks end the training.

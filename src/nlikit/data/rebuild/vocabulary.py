@@ -19,7 +19,8 @@ _CLOSED_CLASSES = {
     "prepositions": """about above across after against along among around as at before behind below beside
         between beyond by despite during for from in inside into near of off on onto out outside over since
         than through to toward towards under until up upon with within without""",
-    "conjunctions": "and but nor or so yet although because how if though unless when where whether while why",
+    "conjunctions": """and but nor or so yet although because how if though unless when where whether
+        while why""",
     "auxiliaries": """am is are was were be been being do does did has have had can could may might must shall
         should will would not n't 's 're 've 'll 'd 'm""",
 }
