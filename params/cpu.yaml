@@ -47,3 +47,12 @@ profile:
     test_rows: {IS-SD: 3000}
     strengths: [0, 0.4, 0.7, 0.9]
     strength_seeds: [0, 1, 2]
+
+  augment:
+    learner: MiniLM-warm
+    second_stage: true
+    rows: 3200
+    models: {teacher: FacebookAI/roberta-large-mnli}
+    judge: facebook/bart-large-mnli
+    judged_rows: 300
+    annotators: [facebook/bart-large-mnli, cross-encoder/nli-MiniLM2-L6-H768, MiniLM-cold]

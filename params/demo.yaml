@@ -37,3 +37,10 @@ profile:
     test_rows: {IS-SD: 600}
     strengths: [0, 0.7, 0.9]
     strength_seeds: [0]
+
+  augment:
+    learner: MiniLM-cold
+    rows: 600
+    judge: cross-encoder/nli-MiniLM2-L6-H768
+    judged_rows: 100
+    annotators: [InferSent, DAM, MiniLM-cold]

@@ -1,6 +1,6 @@
 # The paper's own models on all the data. It needs a GPU.
 # The paper gives no hyperparameters. The classic models have their authors'; the transformers have usual ones.
-# XLNet's hub weights are pickles, so it also needs NLIKIT_TRUST=1.
+# The hub's weights for XLNet and wmt19-en-de are pickles, so it also needs NLIKIT_TRUST=1.
 profile:
   name: paper
   vectors: glove.840B.300d
@@ -50,3 +50,13 @@ profile:
     hypothesis_learner: RoBERTa-base
     strengths: [0, 0.4, 0.7, 0.9]
     strength_seeds: [0, 1, 2]
+
+  augment:
+    learner: BERT-base
+    models:
+      teacher: All4:RoBERTa-large
+      masked_lm: google-bert/bert-large-uncased
+      to_german: facebook/wmt19-en-de
+      to_english: facebook/wmt19-de-en
+    judge: All4:RoBERTa-large
+    annotators: [BERT-large, XLNet-large, facebook/bart-large-mnli]

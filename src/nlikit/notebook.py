@@ -3,7 +3,9 @@
 import ast
 import sys
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any
+
+import yaml
 
 from nlikit.errors import choose
 from nlikit.progress import show_notices
@@ -11,12 +13,22 @@ from nlikit.study import Study
 from nlikit.study.study import Seeds
 
 
-
 def start(profile: str | Mapping[str, Any], mode: str, data_dir: str | None, seeds: Seeds) -> Study:
     if "IPython" in sys.modules and (shell := sys.modules["IPython"].get_ipython()):
         check_parameters(shell.user_ns["In"])
     show_notices()
     return Study(profile, mode=mode, data_dir=data_dir, seeds=seeds)
+
+
+def flag(name: str, value: object) -> bool:
+    """papermill hands over `-p name false` as text, which Python would take for true."""
+    return choose(f"value of {name}", value, ["true", "false"]) == "true"
+
+
+def paths(value: str | Sequence[str] | None) -> list[str]:
+    """From a list, or from text like `a.csv,b.csv` or `[a.csv, b.csv]`."""
+    listed = yaml.safe_load(f"[{value.strip().strip('[]')}]") if isinstance(value, str) else value
+    return list(map(str, listed or ()))
 
 
 def check_parameters(cells: list[str]) -> None:

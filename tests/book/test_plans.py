@@ -4,6 +4,7 @@ from nlikit.report import paper_table
 from nlikit.study import BiasProduct, Reweight, Rows
 from nlikit.study.plan import planned, runs_in
 from nlikit.study.project import own_project
+from nlikit.study.quality import can_judge
 
 
 def plan(chapter):
@@ -33,3 +34,14 @@ def test_chapter_2_has_every_column_of_table_4():
         systems[f"{bias} ReW"][2] for bias in ("overlap", "hypothesis", "length")
     )
     assert systems["control"] == plan("01_benchmark")["systems"]["BERT-base"]
+
+
+def test_chapter_3_has_table_5_and_a_teacher_that_does_not_judge_itself():
+    found = plan("03_augment")
+    assert list(found["systems"]) == list(paper_table(5).index)
+    models = [run.network.model for run in runs_in(found["systems"])]
+    assert (models.count("google-bert/bert-base-uncased"), models.count("FacebookAI/roberta-large")) == (
+        15,
+        3,
+    )
+    assert [name for name, rows in found["new"].items() if not can_judge(found["judge"], rows)] == ["swap"]

@@ -1,5 +1,8 @@
 """Where a model runs, and in which number format."""
 
+import ctypes
+import platform
+from functools import cache
 from typing import Literal
 
 import torch
@@ -13,6 +16,15 @@ def device() -> torch.device:
         if torch.cuda.is_available()
         else torch.device("cpu")
     )
+
+
+@cache
+def keep_freed_memory() -> None:
+    """glibc hands each layer's large buffers back to the system, and then pays to fault them in again."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3
+        ctypes.CDLL(None).mallopt(trim_threshold, 512 << 20)
+        ctypes.CDLL(None).mallopt(mmap_threshold, 32 << 20)
 
 
 def default_precision() -> Precision:

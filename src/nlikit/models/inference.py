@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from nlikit.models.batching import pieces, within_memory
-from nlikit.models.device import Precision, autocast
+from nlikit.models.device import Precision, autocast, keep_freed_memory
 from nlikit.models.network import Network
 
 
@@ -23,6 +23,7 @@ def run_pieces(
             outputs = [read([examples[piece[place]] for place in part]) for part in parts]
         return torch.cat(outputs).float().cpu().numpy()[np.concatenate(parts).argsort()]
 
+    keep_freed_memory()
     network.eval()
     for piece in pieces(network, [len(example) for example in examples]):
         yield piece, within_memory(partial(run, piece))

@@ -2,10 +2,11 @@
 
 from nlikit.report.benchmark import against_paper, corpus_table, gaps, paper_baselines, set_table
 from nlikit.report.biases import bias_table
-from nlikit.report.claims import Claim, verdicts
+from nlikit.report.claims import Claim, claim, verdicts
 from nlikit.report.papers import paper_table
 from nlikit.report.plots import correlation_plot, difference_plot, histogram_plot, line_plot
-from nlikit.report.prose import changes, listed, provenance, say, signed, source
+from nlikit.report.prose import changes, listed, provenance, say, setting, signed, source
+from nlikit.report.quality import example_table, quality_table, vote_table
 from nlikit.report.runs import run_table
 from nlikit.report.scores import breakdown_table, difference_table, score_table, seed_table
 from nlikit.report.table import Table
@@ -17,10 +18,12 @@ __all__ = [
     "bias_table",
     "breakdown_table",
     "changes",
+    "claim",
     "corpus_table",
     "correlation_plot",
     "difference_plot",
     "difference_table",
+    "example_table",
     "gaps",
     "histogram_plot",
     "line_plot",
@@ -28,12 +31,15 @@ __all__ = [
     "paper_baselines",
     "paper_table",
     "provenance",
+    "quality_table",
     "run_table",
     "say",
     "score_table",
     "seed_table",
     "set_table",
+    "setting",
     "signed",
     "source",
     "verdicts",
+    "vote_table",
 ]

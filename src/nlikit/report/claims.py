@@ -1,13 +1,14 @@
 """A paper's claims, each with a verdict computed from the results."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import pandas as pd
 
+from nlikit.report.prose import Prose, say
 from nlikit.report.table import Cell, Table, interval, number, whose
-from nlikit.scoring.comparison import Difference
+from nlikit.scoring.comparison import Difference, mean_difference
 from nlikit.scoring.scorecard import Scorecard
 from nlikit.scoring.statistics import holm
 
@@ -24,8 +25,25 @@ class Claim:
     digits: int = 1
 
 
-def verdicts(claims: Sequence[Claim], card: Scorecard, note: str = "") -> Table:
+def claim(
+    text: str,
+    cards: Mapping[str, Scorecard],
+    methods: Sequence[str],
+    names: Sequence[str],
+    expected: Literal[1, -1] = 1,
+    against: Sequence[str] = ("control",),
+) -> Claim | None:
+    """That `methods` differ from `against` on the mean of the sets `names`. None if one was not run."""
+    if not {*methods, *against} <= cards.keys():
+        return None
+    first, second = ([cards[method] for method in side] for side in (against, methods))
+    return Claim(text, mean_difference(first, second, names), expected)
+
+
+def verdicts(stated: Iterable[Claim | None], card: Scorecard, note: str = "") -> Table | Prose:
     """`card` is any scorecard of the study, and tells whether its data is synthetic."""
+    if not (claims := list(filter(None, stated))):
+        return say("No claim concerns only the methods that were run.")
     rows = {}
     for claim, p_holm in zip(claims, holm([claim.found.p for claim in claims]), strict=True):
         found = replace(claim.found, p_holm=p_holm)

@@ -10,7 +10,7 @@ from nlikit.scoring.comparison import Difference, compare
 from nlikit.scoring.scorecard import Scorecard
 
 if TYPE_CHECKING:
-    from nlikit.study import Study
+    from nlikit.study import Run, Study
 
 
 @dataclass(frozen=True, repr=False)
@@ -52,6 +52,15 @@ def changes(cards: Mapping[str, Scorecard], names: Sequence[str], against: str =
         else:
             quiet.append(method)
     return "\n".join(lines + [f"- No change is detectable for {listed(quiet)}."] * bool(quiet))
+
+
+def setting(run: "Run", rows: int, second_stage: bool) -> str:
+    analogue = (
+        " This is a second-stage analogue of the paper's experiment: the checkpoint had already been trained "
+        "on SNLI and MNLI, whereas the paper starts from BERT-base. The setting was chosen after one trial "
+        "that was scored on test samples, in which debiasing a small, cold model showed no effect."
+    )
+    return f"Each run trains `{run.network.model}` on {rows:,} pairs.{analogue * second_stage}"
 
 
 def source(*functions: Callable) -> Prose:

@@ -117,7 +117,9 @@ class NewRows(Pairs):
 
     def load(self, study: "Results") -> pd.DataFrame:
         old = self.data.load(study).reset_index(drop=True)
-        new = self.augmenter.rewrite(study, old, self.seed)
+        # Every seed's run reads the same rows, and a trained teacher has no cache of its own.
+        identity = (self, *study.fingerprints(self))
+        new = study.once(identity, lambda: self.augmenter.rewrite(study, old, self.seed))
         changed = (new[TEXT] != old[TEXT]).any(axis=1)
         return new.assign(source_row=old.index, method=self.augmenter.method, changed=changed)
 
@@ -130,9 +132,9 @@ class AugmenterModels(Spec):
     to_german: str = "google-t5/t5-small"
     to_english: str = "google/flan-t5-small"
 
-    def augmenters(self, vectors: Vectors) -> dict[str, Augmenter]:
+    def augmenters(self, vectors: Vectors, teacher: Predictor | None = None) -> dict[str, Augmenter]:
         ways = [
-            Swap(teacher=Checkpoint(name=self.teacher)),
+            Swap(teacher=teacher or Checkpoint(name=self.teacher)),
             Synonym(vectors=vectors),
             MaskedLM(model=Generator(name=self.masked_lm)),
             Paraphrase(out=Generator(name=self.to_german), back=Generator(name=self.to_english)),

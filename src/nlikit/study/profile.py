@@ -9,6 +9,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 
 from nlikit.errors import InputError, choose
 from nlikit.spec import Spec
+from nlikit.study.augment import AugmenterModels
 from nlikit.study.project import project_root
 from nlikit.study.run import Architecture
 from nlikit.training.settings import Training
@@ -49,6 +50,18 @@ class DebiasChapter(Spec):
     strength_seeds: tuple[NonNegativeInt, ...] = Field(min_length=1)
 
 
+class AugmentChapter(Spec):
+    """The teacher, the judge and each model annotator are named as `Study.predictor` takes them."""
+
+    learner: str
+    second_stage: bool = False
+    rows: Size = None
+    models: AugmenterModels = AugmenterModels()
+    judge: str
+    judged_rows: Size = None
+    annotators: tuple[str, ...] = Field(min_length=2)
+
+
 class Profile(Spec):
     name: str
     generated: Generated | None = None
@@ -60,6 +73,7 @@ class Profile(Spec):
     learners: dict[str, Learner]
     benchmark: BenchmarkChapter
     debias: DebiasChapter
+    augment: AugmentChapter
 
 
 def load_profile(profile: "str | Path | Mapping[str, Any] | Profile") -> Profile:

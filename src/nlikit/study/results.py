@@ -15,6 +15,7 @@ from nlikit.data.corpora import Corpora, CorpusSource
 from nlikit.data.pairs import COLUMNS, fingerprint
 from nlikit.errors import InputError, choose
 from nlikit.models.model import Model
+from nlikit.spec import Spec
 from nlikit.study.profile import Generated
 from nlikit.study.provenance import provenance
 from nlikit.study.rows import Given
@@ -115,10 +116,10 @@ class Results:
             self._computing -= 1
         spent = {"seconds": time.perf_counter() - started, "cpu_seconds": time.process_time() - processor}
         made = provenance() | {name: round(value, 1) for name, value in spent.items()}
-        return Entry(table, Record(self._describe(step), self._fingerprints(step), made, table.attrs))
+        return Entry(table, Record(self._describe(step), self.fingerprints(step), made, table.attrs))
 
     def weights_file(self, step: Step) -> Path:
-        name = digest(self._describe(step), self._fingerprints(step))
+        name = digest(self._describe(step), self.fingerprints(step))
         return self.store.folder / "weights" / f"{name}.safetensors"
 
     def _replayed(self, step: Step) -> Entry:
@@ -131,13 +132,13 @@ class Results:
 
     def _found(self, step: Step, store: Store | None) -> Entry | None:
         entry = store.read(self._describe(step)) if store else None
-        return entry if entry and entry.record.fingerprints == self._fingerprints(step) else None
+        return entry if entry and entry.record.fingerprints == self.fingerprints(step) else None
 
     def _describe(self, step: Step) -> dict[str, Any]:
         return step.describe() | ({"generated": self.generated.describe()} if self.generated else {})
 
-    def _fingerprints(self, step: Step) -> list[str]:
-        inputs = [part for part in step.walk() if isinstance(part, Input)]
+    def fingerprints(self, spec: Spec) -> list[str]:
+        inputs = [part for part in spec.walk() if isinstance(part, Input)]
         return sorted({self._fingerprint(part) for part in inputs})
 
     def _fingerprint(self, part: Input) -> str:

@@ -7,12 +7,13 @@ from typing import Any
 
 import pandas as pd
 
-from nlikit.data.evalset import EvalSet, parse_set_names
+from nlikit.data.evalset import ORIGINAL, EvalSet, parse_set_names
 from nlikit.errors import InputError, choose
 from nlikit.scoring.scorecard import Scorecard
 from nlikit.scoring.scores import Scored
 from nlikit.spec import Spec, specs_in
-from nlikit.study.predictors import Predictions
+from nlikit.study.merge import Merged
+from nlikit.study.predictors import Checkpoint, Ensemble, Predictions
 from nlikit.study.profile import Generated, Profile, load_profile
 from nlikit.study.project import project_root
 from nlikit.study.results import Results
@@ -49,6 +50,16 @@ class Study(Results):
             dev=self.dev("MNLI"),
             training=chosen.training,
         )
+
+    def predictor(self, name: str) -> Predictor:
+        """A learner's first run; `All4:learner`, its seeds' ensemble on all four corpora; or a checkpoint."""
+        if name.startswith("All4:"):
+            run = self.baseline(name.removeprefix("All4:"))
+            size = self.profile.learners[name.removeprefix("All4:")].rows
+            data = Merged(tables=tuple(self.rows(corpus, size=size) for corpus in ORIGINAL))
+            dev = Merged(tables=tuple(map(self.dev, ORIGINAL)))
+            return Ensemble(members=tuple(self.seeded(run.replace(data=data, dev=dev))))
+        return self.baseline(name) if name in self.profile.learners else Checkpoint(name=name)
 
     def planted(self, seeds: Seeds = None, **strengths: Any) -> "Study":
         """The demo profile, on a generated corpus whose biases have these strengths."""

@@ -8,13 +8,14 @@ from accelerate import Accelerator
 
 from nlikit.errors import InputError
 from nlikit.models.batching import pieces, within_memory
-from nlikit.models.device import Precision, autocast, compute_dtype
+from nlikit.models.device import Precision, autocast, compute_dtype, keep_freed_memory
 from nlikit.training.objective import Objective
 from nlikit.training.settings import Training
 
 
 class Stepper:
     def __init__(self, objective: Objective, training: Training, precision: Precision) -> None:
+        keep_freed_memory()
         self.accelerator = Accelerator(cpu=not torch.cuda.is_available())
         self.objective = objective.to(self.accelerator.device)
         self.training, self.precision = training, precision

@@ -18,6 +18,9 @@ OFFICIAL_ROWS = {
     "ST-SE": 31_211,
 }
 BIAS_ONLY_ACCURACY = {"hypothesis": 60.4, "length": 41.3}
+# How often the label of an augmented pair was confirmed (section 4.2).
+JUDGE_AGREEMENT = {"synonym": 76.9, "mlm": 83.5, "paraphrase": 94.5}
+HUMAN_AGREEMENT = {"swap": 84.0, "synonym": 82.0, "mlm": 88.1, "paraphrase": 92.9}
 
 
 def paper_table(number: int) -> pd.DataFrame:

@@ -1,0 +1,75 @@
+import json
+import os
+import subprocess
+
+import nbformat
+import pytest
+
+from nlikit.errors import InputError
+from nlikit.notebook import check_parameters, flag, paths
+from nlikit.study.project import own_project
+
+ROOT = own_project()
+REPLAY = ["-p", "mode", "replay", "-p", "methods", "overlap BiasProd", "-p", "seeds", "[0, 1]"]
+
+
+def papermill(chapter, *arguments, cwd):
+    command = ["papermill", ROOT / "notebooks" / f"{chapter}.ipynb", *arguments]
+    return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, cwd=cwd)
+
+
+def shown(notebook):
+    nbformat.validate(notebook)
+    outputs = (output for cell in notebook.cells for output in cell.get("outputs", []))
+    return "\n".join(output.get("data", {}).get("text/plain", "") for output in outputs)
+
+
+def test_with_an_output_path_and_a_profile_from_a_file(tmp_path):
+    done = papermill("02_debias", "out.ipynb", "-f", ROOT / "params/cpu.yaml", *REPLAY, cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    text = shown(nbformat.read(tmp_path / "out.ipynb", 4))
+    assert "Medians of 2 seeds" in text and "overlap BiasProd" in text and "length ReW" not in text
+
+
+def test_the_short_form_writes_a_valid_notebook_to_standard_output(tmp_path):
+    done = papermill("01_benchmark", "-p", "profile", "cpu", "-p", "mode", "replay", cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert "Measured by nlikit on real corpora" in shown(nbformat.reads(done.stdout, 4))
+
+
+@pytest.mark.parametrize(
+    ("parameter", "message"),
+    [
+        (["metod", "paraphrase"], "Did you mean 'method'"),
+        (["method", "paraphase"], "swap, synonym, mlm, paraphrase, all"),
+    ],
+)
+def test_a_misspelling_fails_in_the_first_cells_and_names_the_choices(tmp_path, parameter, message):
+    done = papermill("03_augment", "out.ipynb", "-p", *parameter, cwd=tmp_path)
+    assert done.returncode != 0
+    assert message in done.stderr and 'encountered at "In [3]"' in done.stderr
+
+
+def test_a_parameter_in_another_letter_case_is_refused():
+    with pytest.raises(InputError, match="Did you mean 'profile'"):
+        check_parameters(["", "profile = 'demo'", "# Parameters\nProfile = 'cpu'\n", "start()"])
+
+
+def test_flags_and_lists_are_parsed_as_meant():
+    assert [flag("x", value) for value in ("false", False, "True", True)] == [False, False, True, True]
+    assert paths("a.csv,b c.csv") == paths('["a.csv", "b c.csv"]') == ["a.csv", "b c.csv"]
+    with pytest.raises(InputError, match="true, false"):
+        flag("x", "maybe")
+
+
+def test_a_raising_cell_fails_the_build(tmp_path, nlikit_command, monkeypatch):
+    assert nlikit_command("init", tmp_path)[0] == 0
+    assert nlikit_command("init", tmp_path)[0] == 2
+    path = tmp_path / "notebooks/01_benchmark.ipynb"
+    notebook = json.loads(path.read_text())
+    notebook["cells"][1]["source"].append("\n1 / 0")
+    path.write_text(json.dumps(notebook))
+    monkeypatch.chdir(tmp_path)
+    status, _, messages = nlikit_command("book")
+    assert status == 2 and "ZeroDivisionError" in messages
+    assert "NLIKIT_PROJECT" not in os.environ and not (tmp_path / "_build/html").exists()
