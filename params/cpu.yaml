@@ -52,7 +52,7 @@ profile:
     learner: MiniLM-warm
     second_stage: true
     rows: 3200
-    models: {teacher: FacebookAI/roberta-large-mnli}
+    models: {teacher: FacebookAI/roberta-large-mnli, to_english: google/flan-t5-small}
     judge: facebook/bart-large-mnli
     judged_rows: 300
     annotators: [facebook/bart-large-mnli, cross-encoder/nli-MiniLM2-L6-H768, MiniLM-cold]

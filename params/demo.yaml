@@ -41,6 +41,7 @@ profile:
   augment:
     learner: MiniLM-cold
     rows: 600
+    models: {to_english: google/flan-t5-small}
     judge: cross-encoder/nli-MiniLM2-L6-H768
     judged_rows: 100
     annotators: [InferSent, DAM, MiniLM-cold]

@@ -98,7 +98,7 @@ def test_beams_without_german_words_are_preferred():
     assert {pick("The dog sleeps.", "Der Hund schläft.", beams, seed) for seed in range(20)} == set(
         beams[1:3]
     )
-    assert pick("The dog sleeps.", "Der Hund schläft.", [""], 0) == "The dog sleeps."
+    assert pick("The dog sleeps.", "Der Hund schläft.", ["", "The Hund sleeps."], 0) == "The dog sleeps."
 
 
 def test_each_sentence_gets_its_own_beams_whatever_the_batch():

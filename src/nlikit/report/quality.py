@@ -26,7 +26,7 @@ def quality_table(
     for method, table in edits.items():
         rows[method] = {
             "unchanged rows": f"{(~table.changed).sum():,} of {len(table):,}",
-            "words replaced (%)": number(100 * table.replaced.mean()),
+            "words replaced (%)": "–" if method == "swap" else number(100 * table.replaced.mean()),
             "judge agrees": score_cell(after[method]["agreement"]) if method in after else "not judged",
             "before": score_cell(before["agreement"]) if method in after else "",
             "difference": difference_cell(compare(before, after[method])["agreement"])

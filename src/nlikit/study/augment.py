@@ -130,7 +130,7 @@ class AugmenterModels(Spec):
     teacher: str = "cross-encoder/nli-MiniLM2-L6-H768"
     masked_lm: str = "distilbert/distilbert-base-uncased"
     to_german: str = "google-t5/t5-small"
-    to_english: str = "google/flan-t5-small"
+    to_english: str = "google/flan-t5-base"
 
     def augmenters(self, vectors: Vectors, teacher: Predictor | None = None) -> dict[str, Augmenter]:
         ways = [

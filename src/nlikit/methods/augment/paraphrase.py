@@ -45,7 +45,8 @@ class Translator:
             do_sample=False,
             num_beams=count,
             num_return_sequences=count,
-            max_length=2 * batch["input_ids"].shape[1] + 8,
+            # A beam that repeats itself runs to this limit, and holds up its whole batch.
+            max_length=(1 if self.target == "English" else 2) * batch["input_ids"].shape[1] + 8,
             **({"early_stopping": True} if count > 1 else {}),
         )
         texts = [text.strip() for text in tokenizer.batch_decode(output, skip_special_tokens=True)]
@@ -60,13 +61,12 @@ def paraphrase(
 
 
 def pick(sentence: str, pivot: str, beams: list[str], seed: int) -> str:
-    """One of the beams that leave the fewest German words. The sentence stays if every beam is broken."""
-    length = len(words(sentence))
-    whole = [beam for beam in beams if length / 3 <= len(words(beam)) <= 2 * length + 3]
-    german = _vocabulary(pivot) - _vocabulary(sentence)
-    left = [len(_vocabulary(beam) & german) for beam in whole]
-    cleanest = [beam for beam, count in zip(whole, left, strict=True) if count == min(left)]
-    return random_for(sentence, seed).choice(cleanest) if cleanest else sentence
+    """One of the beams that are of a likely length and leave no German word; failing that, the sentence."""
+    length, german = len(words(sentence)), _vocabulary(pivot) - _vocabulary(sentence)
+    sound = [
+        beam for beam in beams if length / 3 <= len(words(beam)) <= 2 * length + 3 and not _vocabulary(beam) & german
+    ]
+    return random_for(sentence, seed).choice(sound) if sound else sentence
 
 
 def _vocabulary(text: str) -> set[str]:
