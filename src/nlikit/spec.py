@@ -10,7 +10,7 @@ from nlikit.errors import InputError
 
 
 class Spec(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     # Raise this whenever the same fields would give another result, and so whenever a default changes.
     version: ClassVar[int] = 1

@@ -73,3 +73,10 @@ def test_a_raising_cell_fails_the_build(tmp_path, nlikit_command, monkeypatch):
     status, _, messages = nlikit_command("book")
     assert status == 2 and "ZeroDivisionError" in messages
     assert "NLIKIT_PROJECT" not in os.environ and not (tmp_path / "_build/html").exists()
+
+
+def test_another_tools_build_is_left_alone(tmp_path, nlikit_command, monkeypatch):
+    (tmp_path / "_build/html").mkdir(parents=True)
+    monkeypatch.chdir(tmp_path)
+    status, _, messages = nlikit_command("book")
+    assert status == 2 and "not made by nlikit" in messages

@@ -57,6 +57,10 @@ def test_reweighting_and_mixweight():
     assert instance_weights([first, second], labels) == pytest.approx([0.15, 0.6, 0.35])
 
 
+def test_an_expert_does_not_rule_out_a_class_that_it_never_saw():
+    assert joint_bias([np.array([[2 / 3, 1 / 3, 0]])])[0] == pytest.approx([0.5, 0.25, 0.25])
+
+
 def test_addproduct():
     joint = joint_bias([np.array([[0.7, 0.2, 0.1], [1, 0, 0]]), np.array([[0.5, 0.25, 0.25], [0, 1, 0]])])
     assert joint == pytest.approx(np.array([[14 / 17, 2 / 17, 1 / 17], [0.5, 0.5, 0]]), abs=1e-6)

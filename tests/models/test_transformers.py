@@ -107,6 +107,7 @@ def test_pickled_weights_need_trust(tmp_path, monkeypatch):
     tiny.save(model, tmp_path)
     (tmp_path / "model.safetensors").unlink()
     torch.save(model.state_dict(), tmp_path / "pytorch_model.bin")
+    (tmp_path / "unrelated.safetensors").touch()
     with pytest.raises(InputError, match="--trust"):
         load_classifier(str(tmp_path))
     monkeypatch.setenv("NLIKIT_TRUST", "1")
@@ -133,6 +134,14 @@ def test_a_model_without_a_trained_head_is_refused(tmp_path):
 def test_a_head_for_another_task_is_replaced(tmp_path):
     network = load_trainable(tiny.save(tiny.classifier(labels=["relevance"]), tmp_path), layers=2)
     assert (network.labels, len(network.layers)) == (CLASSES, 2)
+
+
+def test_another_tasks_three_outputs_are_not_kept(tmp_path):
+    model = tiny.classifier(labels=["negative", "neutral", "positive"])
+    network = load_trainable(tiny.save(model, tmp_path))
+    assert network.labels == CLASSES
+    assert not torch.equal(network.model.classifier.weight, model.classifier.weight)
+    assert torch.equal(network.model.bert.pooler.dense.weight, model.bert.pooler.dense.weight)
 
 
 def test_frozen_layers_are_computed_once_for_every_network(monkeypatch):

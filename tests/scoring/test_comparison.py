@@ -4,8 +4,10 @@ import pytest
 from tiny import card
 
 from nlikit.errors import InputError
+from nlikit.scoring.bootstrap import resampled_median
 from nlikit.scoring.comparison import Difference, compare, mean_difference
 from nlikit.scoring.correlation import correlation
+from nlikit.scoring.scores import Estimate
 from nlikit.scoring.statistics import holm
 
 GOLD = ["entailment"] * 100
@@ -43,13 +45,16 @@ def test_a_gain_must_hold_across_seeds():
     assert not steady.provisional
 
 
-def test_equal_methods_are_seldom_called_different():
-    random = np.random.RandomState(0)
+@pytest.mark.parametrize("seed_spread", [0, 3])
+def test_equal_methods_are_seldom_called_different(seed_spread):
+    random, row_error = np.random.RandomState(0), 0.5
 
     def method():
-        return card(GOLD, *(np.where(random.rand(100) < 0.7, "entailment", "neutral") for _ in range(3)))
+        seeds = 70 + seed_spread * random.randn(3) + row_error * random.randn(3)
+        draws = resampled_median(seeds[:, None] + row_error * random.randn(3, 500), stream=0)
+        return Estimate(np.median(seeds), (0, 100), tuple(seeds), draws)
 
-    assert sum(compare(method(), method())["mine"].significant for _ in range(40)) <= 4
+    assert np.mean([method().minus(method())[2] < 0.05 for _ in range(600)]) < 0.06
 
 
 @pytest.mark.parametrize(
@@ -70,7 +75,7 @@ def test_results_on_other_rows_are_refused():
         compare(card(GOLD, right(50)), card(["neutral"] * 100, right(50)))
 
 
-def test_correlation_resamples_models_and_not_their_seeds():
+def test_correlation_counts_models_and_not_their_seeds():
     random = np.random.RandomState(0)
     models = pd.DataFrame(random.rand(6, 2), columns=["a", "noise"]).assign(b=lambda runs: 2 * runs.a)
     once, thrice = (correlation(runs, [("a", "noise")]) for runs in (models, pd.concat([models] * 3)))
@@ -81,3 +86,11 @@ def test_correlation_resamples_models_and_not_their_seeds():
     )
     assert correlation(models, [("a", "b")]).verdict() == "holds"
     assert correlation(models.head(3), [("a", "b")]).verdict() == "not detectable"
+
+
+def test_unrelated_sets_are_seldom_called_correlated():
+    random = np.random.RandomState(0)
+    found = [
+        correlation(pd.DataFrame(random.randn(6, 2), columns=["a", "b"]), [("a", "b")]) for _ in range(200)
+    ]
+    assert np.mean([result.significant for result in found]) < 0.07

@@ -7,6 +7,7 @@ from tiny import card, labelled_set
 
 from nlikit.data.evalset import ADVERSARIAL, STRESS
 from nlikit.data.labels import CLASSES
+from nlikit.errors import InputError
 from nlikit.scoring.calibration import calibration_error, confidence, reliability
 from nlikit.scoring.metrics import is_correct
 from nlikit.scoring.predictions import from_labels, from_probabilities, mean_predictions
@@ -138,3 +139,16 @@ def test_the_resampling_recipe_draws_ninety_percent_ten_times():
     assert np.allclose(np.array(found.scores) * 9 % 1 * (1 - np.array(found.scores) * 9 % 1), 0, atol=1e-6)
     assert found.mean == pytest.approx(70, abs=1.5)
     assert mean_score([1, 2, 3]).ci == pytest.approx((2 - 4.3027 / 3**0.5, 2 + 4.3027 / 3**0.5), abs=1e-3)
+
+
+def test_a_stray_two_way_answer_is_refused_unless_the_set_is_two_way():
+    with pytest.raises(InputError, match="both non-entailment and neutral"):
+        card([E, N, C], [E, N, "non-entailment"])
+    two_way = card([E, "non-entailment", "non-entailment"], [E, N, "non-entailment"])
+    assert (two_way["mine"].score, two_way.notes()) == (100, [])
+
+
+def test_an_ensemble_keeps_the_count_of_truncated_pairs():
+    member = from_probabilities(np.eye(3), CLASSES)
+    members = [member.assign(truncated=[True, False, False]), member.assign(truncated=[False, True, False])]
+    assert mean_predictions(members).truncated.tolist() == [True, True, False]

@@ -28,6 +28,7 @@ def test_random_labels_have_no_shortcut():
     result = nlikit.audit(pairs.assign(label=pairs.label.sample(frac=1, random_state=0).to_numpy()))
     assert not any(found["beats_majority"] for found in result.findings["shortcuts"].values())
     assert len(result.hard) == 600
+    assert not any(result.findings["give_away_words"].values())
     assert "hypothesis alone" in repr(result)
 
 

@@ -79,13 +79,18 @@ def test_a_list_of_models_is_their_ensemble():
 
 
 def test_the_card_names_the_shortcut_that_a_model_takes_and_no_other():
-    pairs = DemoCorpora().load("hans", "test")
+    pairs = DemoCorpora(overlap=0).load("mnli", "train")
     truth = dict(zip(zip(pairs.premise, pairs.hypothesis, strict=True), pairs.label, strict=True))
-    for model, answer in [(by_overlap, "yes"), (lambda rows: [truth[row] for row in rows], "no")]:
-        found = {
-            shortcut.habit: shortcut.answer for shortcut in shortcuts(nlikit.evaluate(model, file=pairs).card)
-        }
-        assert found["Takes shared words for entailment"] == answer
+
+    def answers(model):
+        return {found.habit: found.answer for found in shortcuts(nlikit.evaluate(model, file=pairs).card)}
+
+    def careless(rows):
+        return ["entailment" if number % 5 == 0 else truth[row] for number, row in enumerate(rows)]
+
+    assert answers(by_overlap)["Takes shared words for entailment"] == "yes"
+    assert answers(careless)["Takes shared words for entailment"] == "no"
+    assert "yes" not in answers(careless).values()
 
 
 def test_users_text_stays_text_in_the_report_card(tmp_path):
@@ -94,6 +99,6 @@ def test_users_text_stays_text_in_the_report_card(tmp_path):
     result = nlikit.evaluate(by_overlap, file=pairs)
     result.save(tmp_path)
     page = (tmp_path / "report.html").read_text()
-    assert "<script" not in page and "http" not in page.replace("base64", " ").split("<img")[0]
+    assert "<script" not in page and "://" not in page
     assert page.count("&lt;script&gt;") >= 2
     assert "<table>" in result._repr_html_()

@@ -154,3 +154,32 @@ def test_help_and_score_do_not_import_torch(files, arguments):
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert done.returncode == 0
     assert "typer" in imported and "torch" not in imported
+
+
+def test_compare_pairs_equal_rows_but_not_the_two_sides_seeds(files):
+    pairs = tiny.cued_pairs(300).assign(label="entailment", split="RTE")
+
+    def result(right, name="a.csv"):
+        pairs.to_csv(name, index=False)
+        return nlikit.score(["e"] * right + ["n"] * (300 - right), file=name)
+
+    assert nlikit.compare(result(200), result(200, "b.csv"))["RTE"].ci == (0, 0)
+    found = nlikit.compare([result(n) for n in (150, 180, 210)], [result(n) for n in (156, 186, 216)])["RTE"]
+    assert found.difference == pytest.approx(2) and found.p > 0.5
+
+
+def test_unlabelled_rows_may_be_predicted_or_not():
+    pairs = tiny.PAIRS.assign(label=["-", *tiny.PAIRS.label[1:]])
+    for answers in (tiny.PAIRS.label, tiny.PAIRS.label[1:]):
+        assert nlikit.score(answers, file=pairs)["pairs"].score == 100
+
+
+def test_a_category_may_have_the_name_of_a_statistic(files):
+    pairs = tiny.cued_pairs(60).assign(score=["x", "y"] * 30, n=["1", "2", "3"] * 20)
+    result = nlikit.score(pairs.label, file=pairs)
+    result.save("out")
+    first = result.to_json()["sets"]["pairs"]["breakdowns"]["score"][0]
+    assert (first["category_score"], first["score"], first["n"]) == ("x", 100, 30)
+    assert nlikit.score(result.predictions(), file=pairs)["pairs"].score == 100
+    with pytest.raises(nlikit.InputError, match="--file"):
+        nlikit.score("out")

@@ -3,8 +3,10 @@ import pytest
 import tiny
 
 import nlikit
+from nlikit.data.corpora import Corpora
 from nlikit.study.merge import Merged
 from nlikit.study.results import Results
+from nlikit.tools.splits import Splits
 
 
 @pytest.fixture
@@ -61,6 +63,8 @@ def test_it_warns_of_rows_that_also_stand_in_a_dev_or_test_set(base, caplog):
         (["--train", "missing.csv"], "missing.csv"),
         (["--train", "a.csv", "--debias", "prodcut"], "Did you mean 'product'"),
         (["--train", "a.csv", "--epochs", "0"], "epochs"),
+        (["--train", "a.csv", "--epochs", "inf"], "epochs"),
+        (["--train", "a.csv", "--seed", 2**32], "seed"),
         (["--train", "a.csv", "--weights", "1,2"], "a weight for each"),
         (["--train", "a.csv", "--frozen-layers", "3"], "Cannot freeze"),
     ],
@@ -75,3 +79,20 @@ def test_size_weights_give_each_corpus_the_same_total():
     study = Results()
     merged = Merged(tables=[study.give(tiny.PAIRS), study.give(tiny.PAIRS.head(2))], weights="size")
     assert merged.load(study).weight.tolist() == [8 / 6] * 6 + [4, 4]
+
+
+def test_overwriting_a_model_leaves_other_files(base, tmp_path):
+    (tmp_path / "out").mkdir()
+    for name in ("vocab.csv", "model_backup.safetensors", "vocab.txt"):
+        (tmp_path / "out" / name).touch()
+    nlikit.train(base, "a.csv", "out", epochs=0.1, overwrite=True)
+    assert {path.name for path in (tmp_path / "out").glob("[vm]o*")} == {
+        "vocab.csv",
+        "model_backup.safetensors",
+        "model.safetensors",
+    }
+
+
+def test_a_corpus_brings_its_dev_split_unless_that_is_a_test_set(shared):
+    splits = Splits(Corpora(shared / "data"), ["rte", "sick"], None, None, 10, None, None)
+    assert (list(splits.train), list(splits.dev)) == (["rte/train", "sick/train"], ["sick/dev"])

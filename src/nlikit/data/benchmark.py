@@ -105,6 +105,10 @@ class Benchmark:
 
         return self._build(name, replace(recipe, parts=(str(recipe.dev),), build=untested))
 
+    def stand_in(self, corpus: str) -> str:
+        """`dnc` for `dnli` where that cannot be had; any other corpus as it is."""
+        return "dnc" if corpus == "dnli" and self._recipe("DNLI") is DNLI_STAND_IN else corpus
+
     def _recipe(self, name: str) -> Recipe:
         if name == "DNLI" and not self._uses("dnli/test", instead_of=DNLI_STAND_IN.parts):
             return DNLI_STAND_IN

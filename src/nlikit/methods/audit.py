@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_matrix
+from scipy.stats import binom
 from sklearn.base import BaseEstimator
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression, SGDClassifier
@@ -12,6 +13,7 @@ from sklearn.preprocessing import scale
 
 from nlikit.data.pairs import words
 from nlikit.methods.bias import length_features, overlap_features
+from nlikit.scoring.comparison import LEVEL
 
 FOLDS = 5
 
@@ -32,15 +34,19 @@ def shortcut_predictions(pairs: pd.DataFrame) -> dict[str, np.ndarray]:
     }
 
 
-def give_away_words(pairs: pd.DataFrame, count: int = 10, least_z: float = 3) -> dict[str, pd.DataFrame]:
-    """For each label, the hypothesis words whose share of it is the most standard errors above its own."""
+def give_away_words(pairs: pd.DataFrame, count: int = 10) -> dict[str, pd.DataFrame]:
+    """For each label, the hypothesis words whose share of it is the most standard errors above its own.
+
+    Each passes an exact test at 5%, with Bonferroni's correction for all the words and labels.
+    """
     has, vocabulary = _ngrams(pairs.hypothesis, 1)
-    rows, found = np.asarray(has.sum(axis=0)).ravel(), {}
-    for label, prior in pairs.label.value_counts(normalize=True).items():
-        share = (pairs.label == label).to_numpy(float) @ has / rows
-        z = (share - prior) / np.sqrt(prior * (1 - prior) / rows)
-        table = pd.DataFrame({"word": vocabulary, "rows": rows, "share": 100 * share, "z": z})
-        found[str(label)] = table[table.z > least_z].nlargest(count, "z")
+    rows, priors, found = np.asarray(has.sum(axis=0)).ravel(), pairs.label.value_counts(normalize=True), {}
+    for label, prior in priors.items():
+        hits = (pairs.label == label).to_numpy(int) @ has
+        z = (hits / rows - prior) / np.sqrt(prior * (1 - prior) / rows)
+        table = pd.DataFrame({"word": vocabulary, "rows": rows, "share": 100 * hits / rows, "z": z})
+        unlikely = binom.sf(hits - 1, rows, prior) < LEVEL / (len(vocabulary) * len(priors))
+        found[str(label)] = table[unlikely].nlargest(count, "z")
     return found
 
 

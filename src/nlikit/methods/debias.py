@@ -13,5 +13,6 @@ def instance_weights(biases: Sequence[np.ndarray], labels: Iterable[str]) -> np.
 
 
 def joint_bias(biases: Sequence[np.ndarray]) -> np.ndarray:
-    product = np.prod([bias + 1e-9 for bias in biases], axis=0)  # Two sure experts may disagree.
+    # An expert has no view on a class that it never saw, and two sure experts may disagree.
+    product = np.prod([np.where(bias.any(axis=0), bias, 1 / 3) + 1e-9 for bias in biases], axis=0)
     return product / product.sum(axis=1, keepdims=True)

@@ -25,7 +25,7 @@ def checkpoint_folder(name: str | Path) -> Path:
         folder = _download(str(name), trusted())
     if not (folder / "config.json").is_file():
         raise InputError(f"{name} is not a Hugging Face checkpoint: it has no config.json.")
-    if not any(folder.glob("*.safetensors")) and not (trusted() and any(folder.glob(_PICKLES))):
+    if not _has_safe_weights(folder) and not (trusted() and any(folder.glob(_PICKLES))):
         raise InputError(
             f"{name} has no safetensors weights. Pickled weights can run code, so they are loaded only "
             "with --trust or NLIKIT_TRUST=1."
@@ -43,9 +43,17 @@ def checkpoint_config(name: str | Path) -> dict[str, Any]:
 def checkpoint_fingerprint(name: str | Path) -> str:
     """A hash of the weights, configuration and tokeniser, wherever they are kept."""
     folder = checkpoint_folder(name)
-    weights = [] if any(folder.glob("*.safetensors")) else [_PICKLES]
+    weights = [] if _has_safe_weights(folder) else [_PICKLES]
     paths = [path for pattern in [*_SAFE_FILES, *weights, "*.py"] for path in folder.glob(pattern)]
     return digest({path.name: _content(path, path.stat().st_size, path.stat().st_ctime_ns) for path in paths})
+
+
+def loading_options(folder: Path) -> dict[str, bool]:
+    return {"trust_remote_code": trusted(), "use_safetensors": _has_safe_weights(folder)}
+
+
+def _has_safe_weights(folder: Path) -> bool:
+    return any((folder / name).is_file() for name in ("model.safetensors", "model.safetensors.index.json"))
 
 
 @cache
@@ -64,7 +72,7 @@ def _download(name: str, trust: bool) -> Path:
     try:
         with disable_progress_bars():
             folder = download([*_SAFE_FILES, "*.py"] if trust else _SAFE_FILES)
-            return download([_PICKLES]) if trust and not any(folder.glob("*.safetensors")) else folder
+            return download([_PICKLES]) if trust and not _has_safe_weights(folder) else folder
     except (OSError, ValueError) as error:
         reason = str(error).strip().splitlines()[0]
         raise InputError(f"{name} is not a folder, and the model hub did not supply it: {reason}") from error

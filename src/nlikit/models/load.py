@@ -10,7 +10,13 @@ from safetensors import SafetensorError
 
 from nlikit.data.labels import CLASSES, parse_order
 from nlikit.errors import InputError
-from nlikit.models.checkpoint import checkpoint_config, checkpoint_fingerprint, checkpoint_folder, trusted
+from nlikit.models.checkpoint import (
+    checkpoint_config,
+    checkpoint_fingerprint,
+    checkpoint_folder,
+    loading_options,
+    trusted,
+)
 from nlikit.models.classifier import Classifier
 from nlikit.models.device import Precision, default_precision, device
 from nlikit.models.label_order import PROBE_PAIRS, output_names, settle_order, stated_order
@@ -39,15 +45,22 @@ def load_trainable(
     name: str, layers: int | None = None, dropout: float | None = None, order: Order = None
 ) -> Transformer:
     """A checkpoint to train, cut to its first `layers`. Only a three-way NLI head is kept."""
-    is_three_way = len(output_names(checkpoint_config(name))) == 3
-    labels = load_classifier(name, order).labels if is_three_way or order else ()
-    labels = labels if len(labels) == 3 else CLASSES
+    config = checkpoint_config(name)
+    outputs = output_names(config)
+    maybe_nli = stated_order(config) or all(output.startswith("LABEL_") for output in outputs)
+    keeps_head = len(outputs) == 3 and bool(order or maybe_nli)
+    labels = load_classifier(name, order).labels if keeps_head else CLASSES
     changes: dict[str, Any] = {
         "id2label": dict(enumerate(labels)),
         "label2id": {label: index for index, label in enumerate(labels)},
         "problem_type": "single_label_classification",
     }
     network, _ = _load(name, labels, changes, layers)
+    if not keeps_head:  # Another task's head may have three outputs too, and so have been loaded.
+        for head in set(network.model.children()) - {network.model.base_model}:
+            for module in head.modules():
+                if isinstance(module, torch.nn.Linear) and len(outputs) == module.out_features == 3:
+                    module.reset_parameters()
     if dropout is not None:
         for module in network.modules():
             if isinstance(module, torch.nn.Dropout):
@@ -62,7 +75,7 @@ def load_generator(name: str, auto_class: str) -> tuple[Any, Any]:
     folder, trust = checkpoint_folder(name), {"trust_remote_code": trusted()}
     with _loading(name):
         model, report = getattr(transformers, auto_class).from_pretrained(
-            folder, dtype=torch.float32, output_loading_info=True, **trust
+            folder, dtype=torch.float32, output_loading_info=True, **loading_options(folder)
         )
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **trust)
     if missing := sorted(report["missing_keys"]):
@@ -97,7 +110,7 @@ def _load(
             dtype=torch.float32,
             ignore_mismatched_sizes=True,
             output_loading_info=True,
-            **trust,
+            **loading_options(folder),
         )
         tokenizer = AutoTokenizer.from_pretrained(folder, **trust)
     if len(tokenizer) <= len(tokenizer.all_special_tokens):

@@ -77,7 +77,7 @@ def against_paper(card: Scorecard, system: str) -> Table:
 
 
 def gaps(card: Scorecard, system: str, wide: float = 8) -> Prose:
-    """How far a checkpoint is from the paper's row for `system`, and what is known of any wide gap."""
+    """How far a checkpoint is from the paper's row for `system`."""
     published = paper_table(3).loc[system].drop(["adversarial", "generalisation"])
     found = pd.Series({name: card[name].score for name in published.index}) - published
     inside = sum(card[name].ci[0] <= score <= card[name].ci[1] for name, score in published.items())

@@ -53,7 +53,7 @@ def _weakest(card: Scorecard) -> Table | None:
     rows = []
     for name, scored in card.sets.items():
         for by in groupings(scored):
-            for key, part in scored.breakdown(*by).query(f"n >= {_FEWEST_ROWS}").iterrows():
+            for key, part in scored.breakdown(*by).loc[lambda table: table.n >= _FEWEST_ROWS].iterrows():
                 values = key if isinstance(key, tuple) else (key,)
                 category = ", ".join(f"{column} = {value}" for column, value in zip(by, values, strict=True))
                 # A correlation is on another scale, and would crowd out the accuracies.

@@ -64,6 +64,6 @@ classify({{"text": "The premise.", "text_pair": "The hypothesis."}})
 
 {rows}
 
-Training scored no test set, and the dev accuracy chose the checkpoint, so it is not a fair estimate.
+Any dev accuracy above chose the checkpoint, so it is not a fair estimate.
 `nlikit eval` measures how robust the model is.
 """

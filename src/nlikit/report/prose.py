@@ -55,12 +55,15 @@ def changes(cards: Mapping[str, Scorecard], names: Sequence[str], against: str =
 
 
 def setting(run: "Run", rows: int, second_stage: bool) -> str:
+    network = run.network
+    cut = f", cut to its first {network.layers} layers," if network.layers else ""
+    frozen = f" Its lowest {network.frozen_layers} layers are frozen." if network.frozen_layers else ""
     analogue = (
-        " This is a second-stage analogue of the paper's experiment: the checkpoint had already been trained "
-        "on SNLI and MNLI, whereas the paper starts from BERT-base. The setting was chosen after one trial "
-        "that was scored on test samples, in which debiasing a small, cold model showed no effect."
+        " This is a second-stage analogue of the paper's experiment, which starts from BERT-base: the "
+        "profile's checkpoint has already been trained on SNLI and MNLI. The setting was chosen after one "
+        "trial that was scored on test samples, in which debiasing a small, cold model showed no effect."
     )
-    return f"Each run trains `{run.network.model}` on {rows:,} pairs.{analogue * second_stage}"
+    return f"Each run trains `{network.model}`{cut} on {rows:,} pairs.{frozen}{analogue * second_stage}"
 
 
 def source(*functions: Callable) -> Prose:

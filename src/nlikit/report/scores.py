@@ -54,7 +54,14 @@ def seed_table(cards: Cards, names: Sequence[str]) -> Table:
         system: {name: cell(card[name]) if name in card else "–" for name in names}
         for system, card in cards.items()
     }
-    return Table(_frame(rows), caption(cards, names, "Under each median stand the seeds' own scores."))
+    return Table(
+        _frame(rows),
+        caption(
+            cards,
+            names,
+            "Under each median stand the seeds' own scores. An average is the mean of its sets' medians.",
+        ),
+    )
 
 
 def breakdown_table(cards: Cards, name: str, *by: str) -> Table:

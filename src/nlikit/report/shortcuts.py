@@ -12,7 +12,6 @@ from nlikit.data.evalset import SET_NAMES
 from nlikit.data.labels import covered
 from nlikit.data.pairs import words
 from nlikit.report.table import interval, number
-from nlikit.scoring.bootstrap import percentile_interval
 from nlikit.scoring.scorecard import Scorecard
 from nlikit.scoring.scores import Estimate, Scored
 
@@ -61,19 +60,25 @@ def _within(scored: Scored) -> Iterator[Shortcut]:
     gold = covered(rows.label)
     tests = [
         (_OVERLAP, shared, gold[:, 0], "most words are shared", "entailed"),
-        (_NEGATION, negated, gold[:, 2], "the hypothesis is negated", "a contradiction"),
+        (_NEGATION, negated, gold[:, 2], "the hypothesis is negated", "contradictions"),
     ]
     for habit, cue, agrees, condition, label in tests:
-        hard, easy = np.flatnonzero(cue & ~agrees), np.flatnonzero(cue & agrees)
-        if min(len(hard), len(easy)) >= _FEWEST_ROWS:
-            where = f"on {scored.test_set.name} where {condition} but the pair is not {label}"
-            yield _judge(habit, scored.part(hard).estimate, where, scored.part(easy).estimate, "where it is")
+        hard, easy = np.flatnonzero(cue & ~agrees), np.flatnonzero(~cue & ~agrees)
+        hard_rows, easy_rows = (
+            f"on {scored.test_set.name}'s pairs that are not {label} where {condition}",
+            "elsewhere",
+        )
+        if scored.test_set.name == "IS-SD":  # All its pairs have the cue, and its two halves are built alike.
+            easy, easy_rows = np.flatnonzero(cue & agrees), f"on those that are {label}"
+        if min(len(hard), len(easy)) >= _FEWEST_ROWS and (
+            habit == _OVERLAP or scored.test_set.name != "IS-SD"
+        ):
+            yield _judge(habit, scored.part(hard).estimate, hard_rows, scored.part(easy).estimate, easy_rows)
 
 
 def _judge(habit: str, hard: Estimate, hard_rows: str, easy: Estimate, easy_rows: str) -> Shortcut:
-    low, high = percentile_interval(easy.draws - hard.draws)
-    answer = "yes" if low > MARGIN else "no" if high < MARGIN else "cannot tell"
+    drop, (low, high), _ = easy.minus(hard)
+    # A model that fails on the easy rows too has nothing to lose, and is not cleared by that.
+    answer = "yes" if low > MARGIN else "no" if high < MARGIN and easy.ci[0] > 50 else "cannot tell"
     scores = f"{number(hard.score)} {hard_rows}, against {number(easy.score)} {easy_rows}"
-    return Shortcut(
-        habit, answer, f"{scores}: a drop of {number(easy.score - hard.score)} {interval((low, high))}."
-    )
+    return Shortcut(habit, answer, f"{scores}: a drop of {number(drop)} {interval((low, high))}.")

@@ -5,11 +5,14 @@ that derive from the same rows are therefore resampled together, whichever of th
 """
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 import xxhash
+
+from nlikit.scoring.statistics import Interval, student
 
 DRAWS = 2000
 _BLOCK = 512
@@ -27,20 +30,31 @@ def resampled_sums(rows: pd.DataFrame, values: np.ndarray) -> np.ndarray:
     return sums
 
 
-def resampled_median(draws: np.ndarray) -> np.ndarray:
-    """From (seeds, draws) to (draws,): the median of seeds drawn with replacement, alike for every method."""
-    picks = np.random.RandomState(0).randint(len(draws), size=draws.shape)
+def resampled_median(draws: np.ndarray, stream: int) -> np.ndarray:
+    """From (seeds, draws) to (draws,): the median of seeds that are drawn with replacement.
+
+    Methods on the same `stream` draw the same seeds, and so are paired.
+    """
+    picks = np.random.RandomState(stream).randint(len(draws), size=draws.shape)
     return np.median(np.take_along_axis(draws, picks, axis=0), axis=0)
 
 
-def percentile_interval(draws: np.ndarray) -> tuple[float, float]:
-    low, high = np.nanpercentile(draws, [2.5, 97.5])
-    return float(low), float(high)
+def read_draws(value: float, draws: np.ndarray, *seeds: Sequence[float]) -> tuple[Interval, float]:
+    """The 95% interval of `value`, and the two-sided p that it is 0.
 
-
-def two_sided_p(differences: np.ndarray) -> float:
-    rarer_side = min((differences <= 0).sum(), (differences >= 0).sum())
-    return float(min(1, 2 * (rarer_side + 1) / (len(differences) + 1)))
+    Percentiles cannot see beyond a few seeds: three that agree by chance would look certain. So where the
+    draws resample `seeds`, they give the standard error, and Student's t has Satterthwaite's degrees of
+    freedom, which are few when the seeds are what varies.
+    """
+    samples, variance = [sample for sample in seeds if len(sample) > 1], np.nanvar(draws)
+    if not samples or variance < 1e-12:
+        low, high = np.nanpercentile(draws, [2.5, 97.5])
+        rarer_side = min((draws <= 0).sum(), (draws >= 0).sum())
+        return (float(low), float(high)), float(min(1, 2 * (rarer_side + 1) / (len(draws) + 1)))
+    # A median varies up to twice as much as a mean.
+    doubt = sum((2 * np.var(sample, ddof=1) / len(sample)) ** 2 / (len(sample) - 1) for sample in samples)
+    freedom = max(variance**2 / max(doubt, 1e-12), min(map(len, samples)) - 1)
+    return student(value, variance**0.5, freedom)
 
 
 @lru_cache(maxsize=160)  # 1 MB each

@@ -6,7 +6,6 @@ from itertools import product
 from typing import Literal
 
 from nlikit.errors import InputError
-from nlikit.scoring.bootstrap import percentile_interval, two_sided_p
 from nlikit.scoring.scorecard import AVERAGES, Scorecard
 from nlikit.scoring.scores import mean_of
 from nlikit.scoring.statistics import holm, mcnemar
@@ -60,17 +59,16 @@ def mean_difference(
     for card, name in product([*firsts, *seconds], names):
         require_same_rows(firsts[0], card, name)
     first, second = (mean_of([card[name] for card in side for name in names]) for side in (firsts, seconds))
-    draws = second.draws - first.draws
-    p, one_seed = two_sided_p(draws), min(len(first.seeds), len(second.seeds)) == 1
-    return Difference(second.score - first.score, percentile_interval(draws), p, p, one_seed)
+    difference, ci, p = second.minus(first)
+    return Difference(difference, ci, p, p, min(len(first.seeds), len(second.seeds)) == 1)
 
 
 def _difference(first: Scorecard, second: Scorecard, name: str) -> tuple[float, tuple[float, float], float]:
     require_same_rows(first, second, name)
-    draws = second[name].draws - first[name].draws
-    exact = name in first.sets and first.sets[name].binomial and second.sets[name].binomial
-    p = mcnemar(first.sets[name].right[0], second.sets[name].right[0]) if exact else two_sided_p(draws)
-    return second[name].score - first[name].score, percentile_interval(draws), p
+    difference, ci, p = second[name].minus(first[name])
+    if name in first.sets and first.sets[name].binomial and second.sets[name].binomial:
+        p = mcnemar(first.sets[name].right[0], second.sets[name].right[0])
+    return difference, ci, p
 
 
 def require_same_rows(first: Scorecard, second: Scorecard, name: str) -> None:

@@ -1,14 +1,13 @@
 """How the sets' scores move together over many runs."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
-from nlikit.scoring.bootstrap import DRAWS, percentile_interval, two_sided_p
 from nlikit.scoring.comparison import Difference
 from nlikit.scoring.scorecard import Scorecard
+from nlikit.scoring.statistics import student
 
 SetPairs = Sequence[tuple[str, str]]
 
@@ -25,26 +24,19 @@ def run_scores(cards: Mapping[str, Scorecard], names: Sequence[str]) -> pd.DataF
 def correlation(runs: pd.DataFrame, pairs: SetPairs, minus: SetPairs = ()) -> Difference:
     """The mean correlation of `pairs` of sets, less that of the pairs in `minus`.
 
-    The seeds of one model are not independent, so the bootstrap draws whole models.
+    The seeds of one model are not independent, so the jackknife leaves out whole models. It works on
+    Fisher's scale, and needs at least four models.
     """
-    scores, (model, models) = runs.to_numpy(), pd.factorize(runs.index)
-    place = runs.columns.get_loc
+    bound = 2 if minus else 1
 
-    def contrast(copies: np.ndarray) -> float:
-        if np.count_nonzero(copies) < 3:  # Any two models lie on a line.
-            return np.nan
-        matrix = np.corrcoef(scores.repeat(copies[model], axis=0).T)
-        means = [
-            np.mean([matrix[place(a), place(b)] for a, b in part]) if part else 0 for part in (pairs, minus)
-        ]
-        return means[0] - means[1]
+    def fisher(part: pd.DataFrame) -> float:
+        matrix = part.corr()
+        first, second = (np.mean([matrix.loc[pair] for pair in side] or 0) for side in (pairs, minus))
+        return float(np.arctanh(np.clip((first - second) / bound, -0.9999, 0.9999)))
 
-    resamples = np.random.RandomState(0).multinomial(
-        len(models), np.full(len(models), 1 / len(models)), DRAWS
-    )
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # A constant score has none.
-        value, draws = contrast(np.ones(len(models), dtype=int)), np.array([*map(contrast, resamples)])
-        ci = percentile_interval(draws)
-    # With so few models that every draw is the whole sample, the bootstrap would claim certainty.
-    p = two_sided_p(draws[~np.isnan(draws)]) if len(models) > 4 else 1.0
-    return Difference(value, ci, p, p, provisional=runs.index.is_unique)
+    whole, models = fisher(runs), runs.index.unique()
+    error = np.std([fisher(runs.drop(model)) for model in models]) * (len(models) - 1) ** 0.5
+    known = len(models) >= 4 and np.isfinite(error)  # A constant score has no correlation.
+    (low, high), p = student(whole, error, len(models) - 1) if known else ((-np.inf, np.inf), 1.0)
+    value, low, high = (bound * np.tanh([whole, low, high])).tolist()
+    return Difference(value, (low, high), p, p, provisional=runs.index.is_unique)

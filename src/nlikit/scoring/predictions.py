@@ -56,6 +56,6 @@ def mean_predictions(members: Sequence[pd.DataFrame]) -> pd.DataFrame:
     labels = probability_columns(members[0])
     if not labels or any(probability_columns(member) != labels for member in members):
         raise InputError("The members of an ensemble must give probabilities over the same labels.")
-    return from_probabilities(
-        np.mean([member[labels].to_numpy(np.float32) for member in members], axis=0), labels
-    )
+    mean = np.mean([member[labels].to_numpy(np.float32) for member in members], axis=0)
+    cut = [member.truncated.to_numpy() for member in members if "truncated" in member]
+    return from_probabilities(mean, labels).assign(**{"truncated": np.any(cut, axis=0)} if cut else {})

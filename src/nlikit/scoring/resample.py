@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
 
 from nlikit.scoring.metrics import METRICS
 from nlikit.scoring.scores import Scored
+from nlikit.scoring.statistics import student
 
 
 class MeanScore(NamedTuple):
@@ -28,8 +28,5 @@ def resampled_test_set(scored: Scored, draws: int = 10, share: float = 0.9, seed
 
 def mean_score(scores: list[float]) -> MeanScore:
     """With Student's 95% interval."""
-    mean, half = (
-        np.mean(scores),
-        stdtrit(len(scores) - 1, 0.975) * np.std(scores, ddof=1) / len(scores) ** 0.5,
-    )
-    return MeanScore(float(mean), (float(mean - half), float(mean + half)), scores)
+    mean, error = float(np.mean(scores)), np.std(scores, ddof=1) / len(scores) ** 0.5
+    return MeanScore(mean, student(mean, error, len(scores) - 1)[0], scores)

@@ -21,7 +21,7 @@ class Scorecard:
 
     def __init__(self, scored: Iterable[Scored]) -> None:
         scored = list(scored)
-        self.two_way = next(filter(None, (two_way_label(part.predictions[0]) for part in scored)), None)
+        self.two_way = next(filter(None, map(_merging, scored)), None)
         self.left_out = [part.test_set.name for part in scored if _inexpressible(part)]
         self.sets = {part.test_set.name: part for part in scored if part.test_set.name not in self.left_out}
 
@@ -53,14 +53,9 @@ class Scorecard:
             notes.append(f"Pairs were truncated to fit the model: {counts}.")
         return notes + [note for part in self.sets.values() for note in part.oddities()]
 
-    def table(self) -> pd.DataFrame:
-        rows = {name: self._summary(name) for name in [*self.sets, *self.averages]}
-        table = pd.DataFrame.from_dict(rows, orient="index")
-        return table.reindex(columns=["score", "ci", "n", "total", "metric", "origin"]).convert_dtypes()
-
     def to_json(self) -> dict[str, Any]:
         return {
-            "sets": {name: self._summary(name) | _breakdowns(part) for name, part in self.sets.items()},
+            "sets": {name: self._summary(name) for name in self.sets},
             "averages": {name: self[name].score if name in self.averages else None for name in AVERAGES},
             "average_ci": {name: list(self[name].ci) for name in self.averages},
             "two_way": self.two_way is not None,
@@ -69,15 +64,17 @@ class Scorecard:
         }
 
     def _summary(self, name: str) -> dict[str, Any]:
-        estimate = self[name]
-        summary: dict[str, Any] = {"score": estimate.score, "ci": list(estimate.ci)}
-        if len(estimate.seeds) > 1:
-            summary["seeds"] = list(estimate.seeds)
-        if name not in self.sets:
-            return summary
-        test_set = self.sets[name].test_set
-        facts = {"total": test_set.total, "origin": test_set.origin, "truncated": _truncated(self.sets[name])}
-        return {"n": len(test_set.rows), "metric": test_set.metric} | summary | facts
+        scored, estimate = self.sets[name], self[name]
+        return {
+            "n": len(scored.test_set.rows),
+            "metric": scored.test_set.metric,
+            "score": estimate.score,
+            "ci": list(estimate.ci),
+            "origin": scored.test_set.origin,
+            "total": scored.test_set.total,
+            "truncated": _truncated(scored),
+            "breakdowns": {by[0]: _records(scored.breakdown(*by)) for by in groupings(scored)},
+        }
 
 
 def groupings(scored: Scored) -> list[tuple[str, ...]]:
@@ -86,13 +83,23 @@ def groupings(scored: Scored) -> list[tuple[str, ...]]:
     return [("label",), *((name, "label") if name == "heuristic" else (name,) for name in categories)]
 
 
-def _breakdowns(scored: Scored) -> dict[str, Any]:
-    tables = {by[0]: scored.breakdown(*by).reset_index() for by in groupings(scored)}
-    return {"breakdowns": {name: table.to_dict("records") for name, table in tables.items()}}
+def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    names = [f"category_{name}" if name in table else name for name in table.index.names]
+    return table.rename_axis(names).reset_index().to_dict("records")
 
 
 def _truncated(scored: Scored) -> int:
     return int(scored.predictions[0].get("truncated", pd.Series()).sum())
+
+
+def _merging(scored: Scored) -> str | None:
+    """The model's two-way label, unless that is just how it spelt its answers to a two-way set."""
+    merged = two_way_label(scored.predictions[0])
+    return (
+        merged
+        if merged in scored.predictions[0] or merged not in set(scored.test_set.rows.label.unique())
+        else None
+    )
 
 
 def _inexpressible(scored: Scored) -> bool:

@@ -9,11 +9,11 @@ import pandas as pd
 
 from nlikit.data.evalset import EvalSet
 from nlikit.data.labels import CLASSES
-from nlikit.errors import choose
-from nlikit.scoring.bootstrap import percentile_interval, resampled_median, resampled_sums
+from nlikit.errors import InputError, choose
+from nlikit.scoring.bootstrap import read_draws, resampled_median, resampled_sums
 from nlikit.scoring.metrics import METRICS, is_correct
 from nlikit.scoring.predictions import two_way_label
-from nlikit.scoring.statistics import wilson_interval
+from nlikit.scoring.statistics import Interval, wilson_interval
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,21 +24,45 @@ class Estimate:
     ci: tuple[float, float]
     seeds: tuple[float, ...]
     draws: np.ndarray = field(repr=False)
+    stream: int = field(default=0, repr=False)
+
+    def minus(self, other: "Estimate") -> tuple[float, Interval, float]:
+        """The difference, its interval and its p."""
+        paired = self.stream == other.stream and len(self.seeds) == len(other.seeds)
+        seeds = [np.subtract(self.seeds, other.seeds).tolist()] if paired else [self.seeds, other.seeds]
+        return self.score - other.score, *read_draws(
+            self.score - other.score, self.draws - other.draws, *seeds
+        )
 
 
 def mean_of(estimates: Sequence[Estimate]) -> Estimate:
+    """Its score is the mean of medians, as in the paper, and so need not be the median of its seeds."""
     draws = np.mean([estimate.draws for estimate in estimates], axis=0)
-    seeds = np.mean([estimate.seeds for estimate in estimates], axis=0)
+    seeds = np.mean([estimate.seeds for estimate in estimates], axis=0).tolist()
     score = float(np.mean([estimate.score for estimate in estimates]))
-    return Estimate(score, percentile_interval(draws), tuple(seeds.tolist()), draws)
+    return Estimate(score, read_draws(score, draws, seeds)[0], tuple(seeds), draws, estimates[0].stream)
 
 
 @dataclass(frozen=True, eq=False)
 class Scored:
-    """A test set, and a table of predictions for it from each seed."""
+    """A test set, and a table of predictions for it from each seed.
+
+    Two methods on one `stream` are paired seed by seed, as a study's are.
+    """
 
     test_set: EvalSet
     predictions: Sequence[pd.DataFrame]
+    stream: int = 0
+
+    def __post_init__(self) -> None:
+        for table in self.predictions:
+            merged, said = two_way_label(table), set(table.prediction.unique())
+            within = [label for label in said - {merged} if merged and is_correct([label], [merged])[0]]
+            if within and merged not in set(self.test_set.rows.label.unique()):
+                raise InputError(
+                    f"The predictions for {self.test_set.name} have both {merged} and {min(within)}. "
+                    "Answer with three labels throughout, or with two."
+                )
 
     @cached_property
     def right(self) -> np.ndarray:
@@ -59,11 +83,12 @@ class Scored:
         tallies = np.stack([metric.tally(table, rows.label) for table in self.predictions], axis=1)
         seeds = metric.score(tallies.sum(axis=0))
         sums = resampled_sums(rows, tallies.reshape(len(rows), -1)).reshape(-1, *tallies.shape[1:])
-        draws = resampled_median(metric.score(sums).T)
-        ci = (
-            wilson_interval(int(self.right.sum()), len(rows)) if self.binomial else percentile_interval(draws)
-        )
-        return Estimate(float(np.median(seeds)), ci, tuple(seeds.tolist()), draws)
+        score, draws = float(np.median(seeds)), resampled_median(metric.score(sums).T, self.stream)
+        low, high = read_draws(score, draws, seeds.tolist())[0]
+        ci = (max(low, 0 if self.test_set.metric == "accuracy" else -100), min(high, 100))
+        if self.binomial:
+            ci = wilson_interval(int(self.right.sum()), len(rows))
+        return Estimate(score, ci, tuple(seeds.tolist()), draws, self.stream)
 
     @property
     def majority(self) -> float:
@@ -76,7 +101,7 @@ class Scored:
         # Within one gold label a correlation is undefined, so such a part is scored by accuracy.
         name = f"{self.test_set.name} by label" if one_label else self.test_set.name
         part = replace(self.test_set, name=name, rows=self.test_set.rows.iloc[positions])
-        return Scored(part, [table.iloc[positions] for table in self.predictions])
+        return Scored(part, [table.iloc[positions] for table in self.predictions], self.stream)
 
     def breakdown(self, *by: str) -> pd.DataFrame:
         """`n`, `score` and its interval for each value of the set's own categories, or of `label`."""
@@ -89,8 +114,9 @@ class Scored:
             key: (len(part), self.part(part.index.to_numpy(), one_label="label" in columns).estimate)
             for key, part in tags.groupby(columns)
         }
-        records = [(*key, size, found.score, *found.ci) for key, (size, found) in estimates.items()]
-        return pd.DataFrame(records, columns=[*columns, "n", "score", "low", "high"]).set_index(columns)
+        records = [(size, found.score, *found.ci) for size, found in estimates.values()]
+        index = pd.DataFrame(list(estimates), columns=columns).set_index(columns).index
+        return pd.DataFrame(records, index, ["n", "score", "low", "high"])
 
     def oddities(self) -> list[str]:
         """What suggests a broken model or a wrong label order."""

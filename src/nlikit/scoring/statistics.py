@@ -3,17 +3,24 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import bdtr
+from scipy.special import bdtr, stdtr, stdtrit
 
+Interval = tuple[float, float]
 _Z = 1.959963984540054
 
 
-def wilson_interval(right: float, total: float) -> tuple[float, float]:
+def wilson_interval(right: float, total: float) -> Interval:
     """The 95% interval of an accuracy, from 0 to 100. Unlike a bootstrap, it holds near the ends."""
     centre = right + _Z**2 / 2
     half = _Z * (right * (total - right) / total + _Z**2 / 4) ** 0.5
     low, high = (round(100 * bound / (total + _Z**2), 10) for bound in (centre - half, centre + half))
     return abs(low), high
+
+
+def student(value: float, error: float, freedom: float) -> tuple[Interval, float]:
+    """The 95% interval of a value with this standard error, and the two-sided p that it is 0."""
+    half = float(stdtrit(freedom, 0.975) * error)
+    return (value - half, value + half), float(2 * stdtr(freedom, -abs(value) / max(error, 1e-12)))
 
 
 def mcnemar(first_right: np.ndarray, second_right: np.ndarray) -> float:

@@ -25,7 +25,10 @@ class Rows(Pairs, Input):
     size: PositiveInt | None = None
 
     def load(self, study: "Results") -> pd.DataFrame:
-        return sample(study.corpora.load(self.corpus, self.split), self.size).reset_index(drop=True)
+        return sample(study.corpora.load(*self.place(study)), self.size).reset_index(drop=True)
+
+    def place(self, study: "Results") -> tuple[str, str]:
+        return study.benchmark(None).stand_in(self.corpus), self.split
 
     def fingerprint(self, study: "Results") -> str:
         return fingerprint(self.load(study))
@@ -78,9 +81,9 @@ class Counts(Step):
         pairs = self.rows.load(study)
         lengths = {f"{column}_words": pairs[column].str.count(r"\S+").mean() for column in TEXT}
         table = pd.DataFrame([{"rows": len(pairs), **lengths, **pairs.label.value_counts()}])
-        corpora, place = study.corpora, (self.rows.corpus, self.rows.split)
+        corpora, place = study.corpora, self.rows.place(study)
         partial = isinstance(corpora, Corpora) and corpora.complete(*place) is False
-        table.attrs = {"corpus": self.rows.corpus, "partial": partial}
+        table.attrs = {"corpus": place[0], "partial": partial}
         return table
 
 

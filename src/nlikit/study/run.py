@@ -63,7 +63,7 @@ class Run(Step, Predictor):
     dev: Pairs | None = None
     training: Training = Training()
     debias: Debias | None = None
-    seed: NonNegativeInt = 0
+    seed: int = Field(default=0, ge=0, lt=2**32)
 
     def compute(self, study: "Results") -> pd.DataFrame:
         from nlikit.models.weights import trained_weights

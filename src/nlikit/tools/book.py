@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import nbformat
@@ -20,6 +21,7 @@ from nlikit.study.project import own_project, project_root
 from nlikit.tools.outputs import claim
 
 PROJECT_FILES = ("_config.yml", "_toc.yml", "notebooks", "params", "book")
+_MARK = ".made-by-nlikit"
 
 
 def build_book(profile: str = "cpu", live: bool = False, data: Path | None = None) -> Path:
@@ -32,15 +34,21 @@ def build_book(profile: str = "cpu", live: bool = False, data: Path | None = Non
         "mode": "live" if live else "replay",
         "data_dir": str(data.absolute()) if data else None,
     }
-    source = build / "source"
-    for stale in (source, build / "html"):
-        shutil.rmtree(stale, ignore_errors=True)
-    _copy_project(root, source, skip=("results",))
-    with _project_for_kernels(root):
+    html = build / "html"
+    if html.exists() and not (html / _MARK).exists():
+        raise InputError(f"{html} was not made by nlikit, and is left alone. Move it, or run elsewhere.")
+    build.mkdir(exist_ok=True)
+    with TemporaryDirectory(prefix="source-", dir=build) as scratch, _project_for_kernels(root):
+        source = Path(scratch)
+        _copy_project(root, source, skip=("results",))
         for notebook in chapters(source):
             log.info("Running %s.", notebook.name)
             _run(notebook, parameters)
-    return _render(source, build)
+        rendered = _render(source)
+        (rendered / _MARK).touch()
+        shutil.rmtree(html, ignore_errors=True)
+        rendered.rename(html)
+    return html / "index.html"
 
 
 def init_project(folder: Path) -> None:
@@ -109,7 +117,7 @@ def _run(notebook: Path, parameters: dict[str, Any]) -> None:
     nbformat.write(done, notebook)
 
 
-def _render(source: Path, build: Path) -> Path:
+def _render(source: Path) -> Path:
     command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()", "build", str(source)]
     built = subprocess.run(
         [*command, "--warningiserror", "--keep-going", "--quiet"], stdout=subprocess.DEVNULL
@@ -120,6 +128,4 @@ def _render(source: Path, build: Path) -> Path:
     ]
     if built.returncode or not all(page.exists() for page in pages):
         raise InputError("Jupyter Book could not render every page. Its messages are above.")
-    shutil.move(source / "_build" / "html", build / "html")
-    shutil.rmtree(source)
-    return build / "html" / "index.html"
+    return source / "_build" / "html"

@@ -5,6 +5,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from nlikit.cache import digest
+from nlikit.data.evalset import EvalSet
 from nlikit.errors import InputError
 from nlikit.progress import log
 from nlikit.report.summary import comparison_table
@@ -47,7 +49,8 @@ class Comparison:
 
 def compare(first: Result | Sequence[Result], second: Result | Sequence[Result]) -> Comparison:
     """Each side is an evaluation or its folder. Several on a side are the seeds of one method."""
-    before, after = _seeds(first), _seeds(second)
+    before = _seeds(first)
+    after = _seeds(second, like=before)
     if not before.sets.keys() & after.sets.keys():
         raise InputError(
             f"No set is on both sides: {', '.join(before.sets)} against {', '.join(after.sets)}."
@@ -62,7 +65,7 @@ def compare(first: Result | Sequence[Result], second: Result | Sequence[Result])
     )
 
 
-def _seeds(side: Result | Sequence[Result]) -> Scorecard:
+def _seeds(side: Result | Sequence[Result], like: Scorecard | None = None) -> Scorecard:
     results = [side] if isinstance(side, Result) else side
     cards = [
         (result if isinstance(result, Evaluation) else Evaluation.load(result)).card for result in results
@@ -72,7 +75,19 @@ def _seeds(side: Result | Sequence[Result]) -> Scorecard:
     for name in cards[0].sets:
         for card in cards[1:]:
             comparison.require_same_rows(cards[0], card, name)
-    return Scorecard(
-        Scored(scored.test_set, [card.sets[name].predictions[0] for card in cards])
-        for name, scored in cards[0].sets.items()
-    )
+    answers = {
+        tuple(digest(part.predictions[0].prediction.tolist()) for part in card.sets.values())
+        for card in cards
+    }
+    if len(answers) < len(cards):
+        log.warning("Some results on one side are identical, but are counted as different seeds.")
+
+    def pooled(name: str, test_set: EvalSet) -> Scored:
+        # Equal rows are paired whatever their files were called. The two sides' seeds are not.
+        if like and name in like.sets and like.sets[name].test_set.same_rows(test_set):
+            test_set = like.sets[name].test_set
+        return Scored(
+            test_set, [card.sets[name].predictions[0] for card in cards], stream=int(like is not None)
+        )
+
+    return Scorecard(pooled(name, scored.test_set) for name, scored in cards[0].sets.items())

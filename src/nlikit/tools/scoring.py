@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from nlikit.data.evalset import EvalSet
+from nlikit.data.evalset import SET_NAMES, EvalSet
 from nlikit.data.files import read_lines, read_table
 from nlikit.data.pairs import TEXT
 from nlikit.errors import InputError
@@ -15,11 +15,11 @@ from nlikit.scoring.predictions import from_labels
 from nlikit.scoring.scorecard import Scorecard
 from nlikit.scoring.scores import Scored
 from nlikit.tools.evaluation import PREDICTIONS, Evaluation, predictions_in
-from nlikit.tools.inputs import Columns, Order, Source, chosen_sets
+from nlikit.tools.inputs import Columns, Order, Source, chosen_sets, pairs_from
 
 
 def score(
-    predictions: str | Path | Sequence[str],
+    predictions: str | Path | Sequence[str] | pd.DataFrame,
     sets: str | Sequence[str] | None = None,
     *,
     file: Source = None,
@@ -34,8 +34,24 @@ def score(
     def chosen(default: str | Sequence[str]) -> list[EvalSet]:
         return chosen_sets(sets, file, data, columns, file_labels, default)
 
+    def by_position(answers: Sequence[str]) -> list[Scored]:
+        test_sets, table = chosen("adversarial"), from_labels(answers, labels)
+        if file is not None and len(table) > sum(test_set.total for test_set in test_sets):
+            # The user may have predicted the unlabelled rows too.
+            labelled = pairs_from(file, columns, file_labels, labelled=False).label.notna().to_numpy()
+            table = table[labelled] if len(table) == len(labelled) else table
+        return _by_position(table, test_sets)
+
+    def own(table: pd.DataFrame) -> list[Scored]:
+        if missing := [column for column in ["set", "position", "prediction", *TEXT] if column not in table]:
+            raise InputError(f"These are not nlikit's own predictions: they have no {', '.join(missing)}.")
+        names = table["set"].unique().tolist()
+        if file is None and not set(names) <= set(SET_NAMES):
+            raise InputError(f"The predictions are for {', '.join(names)}. Give that file with --file.")
+        return [_matched(table, test_set) for test_set in chosen(names)]
+
     if not isinstance(predictions, str | Path):
-        scored = _by_position(from_labels(list(predictions), labels), chosen("adversarial"))
+        scored = own(predictions) if isinstance(predictions, pd.DataFrame) else by_position(list(predictions))
         return Evaluation("predictions", Scorecard(scored), resample)
     path = Path(predictions) / PREDICTIONS if Path(predictions).is_dir() else Path(predictions)
     lines = [line.strip() for line in read_lines(path)]
@@ -44,13 +60,12 @@ def score(
     if not lines:
         raise InputError(f"{path} holds no predictions.")
     if lines[0].startswith("{"):
-        table = _own(path)
-        scored = [_matched(table, test_set) for test_set in chosen(table["set"].unique().tolist())]
+        scored = own(read_table(path))
     elif len(_fields(lines[0])) == 2:
         scored = [_by_id(lines, chosen("IS-SD"), labels)]
     else:
         headed = lines[0].lower() in ("label", "prediction", "gold_label")
-        scored = _by_position(from_labels(lines[headed:], labels), chosen("adversarial"))
+        scored = by_position(lines[headed:])
     return Evaluation(path.name, Scorecard(scored), resample)
 
 
@@ -88,13 +103,6 @@ def _by_id(lines: list[str], test_sets: list[EvalSet], order: Order) -> Scored:
         raise InputError(f"There is no prediction for the id {missing[0]!r} of {test_sets[0].name}.")
     table = from_labels(labels, order).iloc[pd.Index(given).get_indexer(ids)]
     return Scored(test_sets[0], [table.reset_index(drop=True)])
-
-
-def _own(path: Path) -> pd.DataFrame:
-    table = read_table(path)
-    if missing := [column for column in ["set", "position", "prediction", *TEXT] if column not in table]:
-        raise InputError(f"{path} is not a file of nlikit's predictions: it has no {', '.join(missing)}.")
-    return table
 
 
 def _matched(table: pd.DataFrame, test_set: EvalSet) -> Scored:

@@ -15,6 +15,7 @@ from nlikit.tools.inputs import Columns, Order, Source, name_of, pairs_from
 
 # A corpus's own dev split is cut to this, since it is scored at every check.
 _DEV_ROWS = 2000
+_TESTED = [part for recipe in RECIPES.values() for part in recipe.parts if not part.endswith("/train")]
 
 
 class Splits:
@@ -38,7 +39,9 @@ class Splits:
             raise InputError("Name at least one corpus or file to train on, with --train.")
         if dev is None:
             own = [name.partition("/")[0] for name in self.train if name.endswith("/train")]
-            tables = self._tables([corpus for corpus in own if corpus in CORPORA], "dev")
+            tables = self._tables(
+                [corpus for corpus in own if corpus in CORPORA and f"{corpus}/dev" not in _TESTED], "dev"
+            )
             self.dev = {
                 name: sample(table, min(limit or _DEV_ROWS, _DEV_ROWS)) for name, table in tables.items()
             }
@@ -47,6 +50,10 @@ class Splits:
         self.test = self._tables(test, "test")
 
     def warn_of_leaks(self) -> None:
+        for name in self.dev.keys() & _TESTED:
+            log.warning(
+                "%s is a test set of the benchmark. Choosing a checkpoint on it inflates its score.", name
+            )
         trained = pd.concat(map(pair_keys, self.train.values()))
         for name, table in [*self.dev.items(), *self.test.items(), *self._benchmark_at_hand()]:
             if shared := int(pair_keys(table).isin(trained).sum()):
@@ -56,8 +63,7 @@ class Splits:
                 )
 
     def _benchmark_at_hand(self) -> Iterator[tuple[str, pd.DataFrame]]:
-        parts = [part for recipe in RECIPES.values() for part in recipe.parts if not part.endswith("/train")]
-        for part in dict.fromkeys([*parts, "robust_nli/test"]):
+        for part in dict.fromkeys([*_TESTED, "robust_nli/test"]):
             if part not in self.dev | self.test and self.corpora.find(*part.split("/")):
                 yield part, self.corpora.load(*part.split("/"))
 

@@ -37,11 +37,8 @@ DEBIAS = {"reweight": Reweight, "product": BiasProduct, "mixin": LearnedMixin}
 BIASES = ("overlap", "hypothesis", "length")
 # Left beside a new model, an old one's files could be loaded in its place.
 _CHECKPOINT_FILES = (
-    "model*.safetensors*",
-    "vocab.*",
-    "merges.txt",
-    "special_tokens_map.json",
-    "added_tokens.json",
+    *("model.safetensors", "model.safetensors.index.json", "model-?????-of-?????.safetensors"),
+    *("vocab.txt", "vocab.json", "merges.txt", "special_tokens_map.json", "added_tokens.json"),
 )
 
 

@@ -64,7 +64,9 @@ def pick(sentence: str, pivot: str, beams: list[str], seed: int) -> str:
     """One of the beams that are of a likely length and leave no German word; failing that, the sentence."""
     length, german = len(words(sentence)), _vocabulary(pivot) - _vocabulary(sentence)
     sound = [
-        beam for beam in beams if length / 3 <= len(words(beam)) <= 2 * length + 3 and not _vocabulary(beam) & german
+        beam
+        for beam in beams
+        if length / 3 <= len(words(beam)) <= 2 * length + 3 and not _vocabulary(beam) & german
     ]
     return random_for(sentence, seed).choice(sound) if sound else sentence
 

@@ -1,0 +1,18 @@
+from nlikit.study import Study
+from nlikit.study.project import own_project
+from nlikit.study.store import Store
+
+RECORDING = Store(own_project() / "book" / "results")
+
+
+def test_the_recording_is_whole_small_and_holds_no_text():
+    files, entries = list(RECORDING.folder.glob("*/*")), list(RECORDING)
+    assert {RECORDING.path(entry.record.spec) for entry in entries} == set(files)
+    assert sum(path.stat().st_size for path in files) < 30e6
+    assert not {"premise", "hypothesis"} & {column for entry in entries for column in entry.table}
+
+
+def test_the_recorded_rows_are_those_that_todays_code_draws(shared):
+    live, replay = Study("cpu", data_dir=shared / "data"), Study("cpu", mode="replay")
+    for rows in live.sets("PI-CD,PI-SP,IS-SD,LI-LI,LI-TS,ST,generalisation,MNLI"):
+        assert rows.test_set(live).same_rows(replay.test_set(rows)), rows.name
