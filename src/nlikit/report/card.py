@@ -9,7 +9,7 @@ from nlikit.report.papers import paper_table
 from nlikit.report.plots import baseline_plot, reliability_plot
 from nlikit.report.shortcuts import MARGIN, shortcuts
 from nlikit.report.summary import summary_table
-from nlikit.report.table import Table, interval, number
+from nlikit.report.table import Cell, Table, interval, number
 from nlikit.scoring.calibration import calibration_error, confidence, reliability
 from nlikit.scoring.predictions import probability_columns
 from nlikit.scoring.scorecard import Scorecard, groupings
@@ -46,7 +46,7 @@ def _scores(card: Scorecard, paper: pd.DataFrame) -> Table:
     caption = "The last columns are the figures of Liu et al. (2020), on all of the authors' own rows."
     if paper.empty:
         return Table(cells)
-    return Table(cells.join(published.add_suffix(" (paper)")).fillna(""), caption)
+    return Table(cells.join(published.rename(columns=lambda name: Cell(name, ("paper",)))).fillna(""), caption)
 
 
 def _weakest(card: Scorecard) -> Table | None:
