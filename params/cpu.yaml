@@ -46,7 +46,7 @@ profile:
     bias_rows: 76800
     test_rows: {IS-SD: 3000}
     strengths: [0, 0.4, 0.7, 0.9]
-    strength_seeds: [0, 1, 2]
+    strength_seeds: [0, 1, 2, 3, 4, 5, 6]
 
   augment:
     learner: MiniLM-warm

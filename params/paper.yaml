@@ -49,7 +49,7 @@ profile:
     learner: BERT-base
     hypothesis_learner: RoBERTa-base
     strengths: [0, 0.4, 0.7, 0.9]
-    strength_seeds: [0, 1, 2]
+    strength_seeds: [0, 1, 2, 3, 4, 5, 6]
 
   augment:
     learner: BERT-base

@@ -88,11 +88,14 @@ def test_seeds_give_their_median_and_widen_the_interval():
     apart = card(gold, answers(60, 1000), answers(540, 1000), answers(300, 1000))["mine"]
     assert (apart.score, apart.seeds) == (30, (6, 54, 30))
     assert apart.ci[0] < 10 and apart.ci[1] > 50
+    assert card([E] * 20, [E] * 20, [E] * 20)["mine"].ci == pytest.approx((83.89, 100), abs=0.01)
 
 
 def test_a_model_that_predicts_one_class_is_flagged():
     gold = [E, N, C] * 10
-    assert card(gold, gold, [N] * 30).notes() == ["Run 2 of 2 predicts neutral for every row of mine."]
+    assert card(gold, gold, [N] * 30).notes() == [
+        "The model predicts neutral for every row of mine, in 1 of 2 runs."
+    ]
 
 
 def test_a_score_far_below_chance_draws_a_warning():

@@ -5,7 +5,7 @@ from nlikit.report.biases import bias_table
 from nlikit.report.claims import Claim, claim, verdicts
 from nlikit.report.papers import paper_table
 from nlikit.report.plots import correlation_plot, difference_plot, histogram_plot, line_plot
-from nlikit.report.prose import changes, listed, provenance, say, setting, signed, source
+from nlikit.report.prose import changes, listed, notes, provenance, say, setting, signed, source
 from nlikit.report.quality import example_table, quality_table, vote_table
 from nlikit.report.runs import run_table
 from nlikit.report.scores import breakdown_table, difference_table, score_table, seed_table
@@ -28,6 +28,7 @@ __all__ = [
     "histogram_plot",
     "line_plot",
     "listed",
+    "notes",
     "paper_baselines",
     "paper_table",
     "provenance",

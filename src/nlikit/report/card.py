@@ -46,7 +46,9 @@ def _scores(card: Scorecard, paper: pd.DataFrame) -> Table:
     caption = "The last columns are the figures of Liu et al. (2020), on all of the authors' own rows."
     if paper.empty:
         return Table(cells)
-    return Table(cells.join(published.rename(columns=lambda name: Cell(name, ("paper",)))).fillna(""), caption)
+    return Table(
+        cells.join(published.rename(columns=lambda name: Cell(name, ("paper",)))).fillna(""), caption
+    )
 
 
 def _weakest(card: Scorecard) -> Table | None:

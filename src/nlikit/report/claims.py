@@ -55,7 +55,7 @@ def verdicts(stated: Iterable[Claim | None], card: Scorecard, note: str = "") ->
             "measured": Cell(
                 number(found.difference, True, claim.digits), (interval(found.ci, claim.digits),)
             ),
-            "p": f"{p_holm:.3f}",
+            "p": "< 0.001" if p_holm < 0.001 else f"{p_holm:.3f}",
             "verdict": Cell(verdict, doubts, _TONES.get(verdict, "")),
         }
     method = "A verdict needs p < 0.05 after Holm's correction across these claims."

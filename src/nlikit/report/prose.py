@@ -54,6 +54,12 @@ def changes(cards: Mapping[str, Scorecard], names: Sequence[str], against: str =
     return "\n".join(lines + [f"- No change is detectable for {listed(quiet)}."] * bool(quiet))
 
 
+def notes(cards: Mapping[str, Scorecard]) -> Prose:
+    return Prose(
+        "\n".join(f"- **{name}.** {' '.join(card.notes())}" for name, card in cards.items() if card.notes())
+    )
+
+
 def setting(run: "Run", rows: int, second_stage: bool) -> str:
     network = run.network
     cut = f", cut to its first {network.layers} layers," if network.layers else ""

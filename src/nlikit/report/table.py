@@ -20,6 +20,7 @@ _STYLE = """<style>
 .nlikit-table tr > :first-child, .nlikit-table .words {text-align: left; white-space: normal}
 .nlikit-table small {display: block; font-size: .84em; opacity: .75; font-weight: normal}
 .nlikit-table p {font-size: .82rem; margin: .5em 0 0; opacity: .85}
+.nlikit-table tr:has(> :nth-child(10)) > * {padding-inline: .27em}
 .nlikit-table .up {background: #0072b233} .nlikit-table .down {background: #d55e0033}
 </style>"""
 

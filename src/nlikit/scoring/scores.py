@@ -1,5 +1,6 @@
 """A score with its uncertainty, for one model or for the seeds of one method."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -85,9 +86,11 @@ class Scored:
         sums = resampled_sums(rows, tallies.reshape(len(rows), -1)).reshape(-1, *tallies.shape[1:])
         score, draws = float(np.median(seeds)), resampled_median(metric.score(sums).T, self.stream)
         low, high = read_draws(score, draws, seeds.tolist())[0]
-        ci = (max(low, 0 if self.test_set.metric == "accuracy" else -100), min(high, 100))
-        if self.binomial:
-            ci = wilson_interval(int(self.right.sum()), len(rows))
+        if self.test_set.metric == "accuracy":
+            # Near 0 and 100 a bootstrap sees no spread, so no interval is narrower than Wilson's.
+            least = wilson_interval(score / 100 * len(rows), len(rows))
+            low, high = least if self.binomial else (max(min(low, least[0]), 0), max(high, least[1]))
+        ci = (low, min(high, 100))
         return Estimate(score, ci, tuple(seeds.tolist()), draws, self.stream)
 
     @property
@@ -120,15 +123,20 @@ class Scored:
 
     def oddities(self) -> list[str]:
         """What suggests a broken model or a wrong label order."""
-        name, gold = self.test_set.name, self.test_set.rows.label
-        notes = []
-        for seed, (table, right) in enumerate(zip(self.predictions, self.right, strict=True), 1):
-            who = f"Run {seed} of {len(self.predictions)}" if len(self.predictions) > 1 else "The model"
-            if len(table) >= 20 and gold.nunique() > 1 and table.prediction.nunique() == 1:
-                notes.append(f"{who} predicts {table.prediction.iloc[0]} for every row of {name}.")
+        name, runs = self.test_set.name, len(self.predictions)
+        varied = len(self.test_set.rows) >= 20 and self.test_set.rows.label.nunique() > 1
+        found: Counter[str] = Counter()
+        for table, right in zip(self.predictions, self.right, strict=True):
+            if varied and table.prediction.nunique() == 1:
+                found[f"predicts {table.prediction.iloc[0]} for every row of {name}"] += 1
             elif name not in _BUILT_TO_DEFEAT and self._below_chance(int(right.sum())):
-                notes.append(f"{who} is far below chance on {name}. Check the order of its labels.")
-        return notes
+                found[
+                    f"is far below chance on {name}, as it would be with its labels in the wrong order"
+                ] += 1
+        return [
+            f"The model {fault}{f', in {count} of {runs} runs' * (runs > 1)}."
+            for fault, count in found.items()
+        ]
 
     def _below_chance(self, right: int) -> bool:
         gold = self.test_set.rows.label
@@ -137,4 +145,4 @@ class Scored:
 
 
 # Their rows were chosen because models get them wrong, so a sound model may fall below chance.
-_BUILT_TO_DEFEAT = ("ANLI", "PI-CD", "PI-SP", "IS-CS")
+_BUILT_TO_DEFEAT = ("ANLI", "PI-CD", "PI-SP", "IS-CS", "LI-LI")
