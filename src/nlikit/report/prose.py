@@ -54,10 +54,9 @@ def changes(cards: Mapping[str, Scorecard], names: Sequence[str], against: str =
     return "\n".join(lines + [f"- No change is detectable for {listed(quiet)}."] * bool(quiet))
 
 
-def notes(cards: Mapping[str, Scorecard]) -> Prose:
-    return Prose(
-        "\n".join(f"- **{name}.** {' '.join(card.notes())}" for name, card in cards.items() if card.notes())
-    )
+def notes(cards: Mapping[str, Scorecard]) -> Prose | None:
+    lines = [f"- **{name}.** {' '.join(card.notes())}" for name, card in cards.items() if card.notes()]
+    return Prose("\n".join(lines)) if lines else None
 
 
 def setting(run: "Run", rows: int, second_stage: bool) -> str:
