@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from nlikit.progress import log
+
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -27,6 +29,13 @@ def cache(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("NLIKIT_CACHE", str(folder))
     monkeypatch.delenv("NLIKIT_DATA", raising=False)
     return folder
+
+
+@pytest.fixture(autouse=True)
+def quiet_log(monkeypatch):
+    """A notebook's first cell turns notices on, which must not reach the next test."""
+    monkeypatch.setattr(log, "handlers", [])
+    log.setLevel("NOTSET")
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ from nlikit.errors import InputError
 
 _BLOCK = 1 << 20
 # Between records: white space, commas, comments, code fences, and the marks that joined files leave.
-_GAP = re.compile(r"(?:[\s,\ufeff\x1a]+|(?://|#)[^\n]*\n|```[a-z]*)*+")
+_GAP = re.compile(r"(?:[\s,\ufeff\x1a]+|(?://|#)[^\n]*\n|```[a-z]*)*")
 _DTYPES = {str: "str", int: "Int64", float: "float64", bool: "boolean"}
 
 Record = tuple[int, Any]
