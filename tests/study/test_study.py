@@ -23,10 +23,11 @@ def small_run(study):
 
 
 def test_debiasing_wins_where_a_strong_bias_is_planted(study):
-    planted = study.planted(hypothesis=0.9)
+    planted = study.planted(hypothesis=0.9, seeds=[0, 1, 2])
     plain, sets = planted.baseline("DAM"), planted.sets("PI-CD", {"all": None})
     debiased = plain.replace(debias=BiasProduct(biases=[HypothesisOnly(run=plain)]))
-    assert compare(planted.score(plain, sets), planted.score(debiased, sets))["PI-CD"].ci[0] > 5
+    cards = (planted.score(planted.seeded(run), sets) for run in (plain, debiased))
+    assert compare(*cards)["PI-CD"].difference > 10
 
 
 def test_the_hypothesis_model_never_scores_a_hypothesis_that_it_saw(study):
