@@ -14,6 +14,11 @@ from nlikit.errors import InputError, choose
 from nlikit.progress import log
 
 
+def split_name(corpus: str, role: str) -> str:
+    """The split that serves as `train`, `dev` or `test`. MNLI's test labels are not public."""
+    return {"dev": "dev_matched", "test": "dev_mismatched"}.get(role, role) if corpus == "mnli" else role
+
+
 class CorpusSource(Protocol):
     synthetic: bool
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from nlikit.data.corpora import split_name
 from nlikit.data.evalset import ORIGINAL, EvalSet, parse_set_names
 from nlikit.errors import InputError, choose
 from nlikit.scoring.scorecard import Scorecard
@@ -84,11 +85,9 @@ class Study(Results):
     def rows(self, corpus: str, split: str = "train", size: int | None = None) -> Rows:
         """The `train`, `dev` or `test` split of a corpus of the paper's Table 2."""
         name = corpus.lower()
-        if name == "mnli":
-            split = {"dev": "dev_matched", "test": "dev_mismatched"}.get(split, split)
         if name == "dnli" and (self.generated or self.profile.official is False):
             name = "dnc"
-        return Rows(corpus=name, split=split, size=size)
+        return Rows(corpus=name, split=split_name(name, split), size=size)
 
     def dev(self, name: str) -> SetRows:
         return SetRows(name=name, size=self.profile.dev_rows, dev=True, official=self.profile.official)

@@ -36,15 +36,13 @@ def augment(
     pairs = pairs.rename(columns={name: _unused(name, pairs.columns) for name in _ADDED})
     study = Results(data_dir=data)
     parts = [] if new_only else [pairs.assign(source_row=pairs.index, method="original", changed=False)]
+    given = study.give(pairs)
     for way in ways:
-        parts.append(NewRows(data=study.give(pairs), augmenter=way, seed=seed).load(study))
+        new = NewRows(data=given, augmenter=way, seed=seed).load(study)
         log.info(
-            "%s: %d new pairs, of which %d came out unchanged.",
-            way.method,
-            len(pairs),
-            (~parts[-1].changed).sum(),
+            "%s: %d new pairs, of which %d came out unchanged.", way.method, len(new), (~new.changed).sum()
         )
-        parts[-1] = pairs.assign(**parts[-1])
+        parts.append(pairs.assign(**new))
     return pd.concat(parts, ignore_index=True)
 
 

@@ -7,13 +7,12 @@ import numpy as np
 import pandas as pd
 
 from nlikit.data.pairs import TEXT
-from nlikit.errors import InputError
 from nlikit.models.function import FunctionModel
 from nlikit.models.model import Ensemble, Model
 from nlikit.scoring.scorecard import Scorecard
 from nlikit.scoring.scores import Scored
 from nlikit.tools.evaluation import Evaluation
-from nlikit.tools.inputs import Columns, Order, Source, chosen_sets
+from nlikit.tools.inputs import Columns, Order, Source, check_limit, chosen_sets
 
 
 def evaluate(
@@ -33,8 +32,7 @@ def evaluate(
     A list of models is scored as their ensemble. `limit` takes a fixed, stratified sample of each set.
     `labels` is the order of the model's outputs.
     """
-    if limit is not None and limit < 1:
-        raise InputError(f"--limit must be at least 1, not {limit}.")
+    check_limit(limit)
     name, predictor = _model(model, labels)
     test_sets = [found.sample(limit) for found in chosen_sets(sets, file, data, columns, file_labels, "all")]
     # One call for all sets: they share pairs, and pairs of like length batch well.

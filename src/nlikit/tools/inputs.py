@@ -24,6 +24,11 @@ def pairs_from(
     return read(source, columns=columns, order=order, labelled=labelled)
 
 
+def check_limit(limit: int | None) -> None:
+    if limit is not None and limit < 1:
+        raise InputError(f"--limit must be at least 1, not {limit}.")
+
+
 def name_of(source: Source) -> str:
     return Path(Path(source).name.removesuffix(".gz")).stem if isinstance(source, str | Path) else "pairs"
 

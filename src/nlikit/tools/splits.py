@@ -6,12 +6,12 @@ from pathlib import Path
 import pandas as pd
 
 from nlikit.data.benchmark import RECIPES
-from nlikit.data.corpora import Corpora
+from nlikit.data.corpora import Corpora, split_name
 from nlikit.data.download.registry import CORPORA
 from nlikit.data.pairs import pair_keys, sample
 from nlikit.errors import InputError, choose
 from nlikit.progress import log
-from nlikit.tools.inputs import Columns, Order, Source, name_of, pairs_from
+from nlikit.tools.inputs import Columns, Order, Source, check_limit, name_of, pairs_from
 
 # A corpus's own dev split is cut to this, since it is scored at every check.
 _DEV_ROWS = 2000
@@ -31,8 +31,7 @@ class Splits:
         columns: Columns,
         order: Order,
     ) -> None:
-        if limit is not None and limit < 1:
-            raise InputError(f"--limit must be at least 1, not {limit}.")
+        check_limit(limit)
         self.corpora, self.columns, self.order = corpora, columns, order
         self.train = {name: sample(table, limit) for name, table in self._tables(train, "train").items()}
         if not self.train:
@@ -80,6 +79,5 @@ class Splits:
         corpus, _, named = source.partition("/")
         if not self.corpora.find(corpus, named or split):
             corpus = choose("corpus or file", corpus, CORPORA)
-        mnli = {"dev": "dev_matched", "test": "dev_mismatched"} if corpus == "mnli" else {}
-        split = named or mnli.get(split, split)
+        split = named or split_name(corpus, split)
         return f"{corpus}/{split}", self.corpora.load(corpus, split)
