@@ -24,6 +24,9 @@ profile:
       network: {model: cross-encoder/ms-marco-MiniLM-L6-v2, dropout: 0}
       training: {epochs: 1, rate: 1.5e-4, checks: 5}
       rows: 9600
+    MiniLM-upper:  # The same, for chapters with many runs: its lower half is computed once for them all.
+      network: {model: cross-encoder/ms-marco-MiniLM-L6-v2, frozen_layers: 3, dropout: 0}
+      training: {epochs: 1, rate: 3.0e-4, checks: 2}
     MiniLM-warm:  # Already trained on SNLI and MNLI. The last step is kept: selection would favour the start.
       network: {model: cross-encoder/nli-MiniLM2-L6-H768, frozen_layers: 4, dropout: 0}
       training: {epochs: 1, rate: 5.0e-5, checks: 1}
@@ -56,3 +59,22 @@ profile:
     judge: facebook/bart-large-mnli
     judged_rows: 300
     annotators: [facebook/bart-large-mnli, cross-encoder/nli-MiniLM2-L6-H768, MiniLM-cold]
+
+  merge:
+    learner: MiniLM-upper
+    seeds: [0]
+    rows: {DNLI: 2500, ANLI: 1629, SNLI: 5494, MNLI: 3927}  # 1% of each
+    ensemble: [MiniLM-upper, ESIM, DAM]
+
+  select:
+    learner: MiniLM-cold
+
+  probe:
+    model: cross-encoder/nli-MiniLM2-L6-H768
+    rows: 3200
+    seeds: [0]
+
+  protocols:
+    learner: MiniLM-upper
+    seeds: [0]
+    rounds: 1

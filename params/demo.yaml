@@ -16,6 +16,9 @@ profile:
     ESIM:
       network: {model: esim, hidden: 24, dropout: 0, vectors: {}}
       training: *quick
+    InferSent-long:
+      network: {model: infersent, hidden: 48, vectors: {}}
+      training: {<<: *quick, epochs: 4, checks: 8}
     MiniLM-cold:
       network: &small {model: cross-encoder/ms-marco-MiniLM-L6-v2, layers: 2, frozen_layers: 0, dropout: 0}
       training: {epochs: 1, rate: 5.0e-4, checks: 1}
@@ -45,3 +48,19 @@ profile:
     judge: cross-encoder/nli-MiniLM2-L6-H768
     judged_rows: 100
     annotators: [InferSent, DAM, MiniLM-cold]
+
+  merge:
+    learner: InferSent
+    rows: {DNLI: 900, ANLI: 600, SNLI: 2000, MNLI: 1500}
+    ensemble: [InferSent, ESIM, DAM]
+
+  select:
+    learner: InferSent-long
+
+  probe:
+    model: cross-encoder/nli-MiniLM2-L6-H768
+    rows: 600
+
+  protocols:
+    learner: InferSent
+    rounds: 3

@@ -60,3 +60,16 @@ profile:
       to_english: facebook/wmt19-de-en
     judge: All4:RoBERTa-large
     annotators: [BERT-large, XLNet-large, facebook/bart-large-mnli]
+
+  merge:
+    learner: RoBERTa-base
+    ensemble: [RoBERTa-large, XLNet-large, BERT-large]
+
+  select:
+    learner: BERT-base
+
+  probe:
+    model: RoBERTa-base
+
+  protocols:
+    learner: RoBERTa-large

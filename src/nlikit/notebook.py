@@ -13,11 +13,17 @@ from nlikit.study import Study
 from nlikit.study.study import Seeds
 
 
-def start(profile: str | Mapping[str, Any], mode: str, data_dir: str | None, seeds: Seeds) -> Study:
+def start(
+    profile: str | Mapping[str, Any],
+    mode: str,
+    data_dir: str | None,
+    seeds: Seeds,
+    chapter: str | None = None,
+) -> Study:
     if "IPython" in sys.modules and (shell := sys.modules["IPython"].get_ipython()):
         check_parameters(shell.user_ns["In"])
     show_notices()
-    return Study(profile, mode=mode, data_dir=data_dir, seeds=seeds)
+    return Study(profile, mode=mode, data_dir=data_dir, seeds=seeds, chapter=chapter)
 
 
 def flag(name: str, value: object) -> bool:

@@ -8,10 +8,18 @@ from tqdm import tqdm
 log = logging.getLogger("nlikit")
 
 
-def progress(description: str, total: int, unit: str = "pair") -> tqdm:
+def progress(description: str, total: int, unit: str = "pair", shown: bool = True) -> tqdm:
     """A bar that stays silent for quick work, and writes seldom to a log file."""
     interval = 0.2 if sys.stderr.isatty() else 20
-    return tqdm(desc=description, total=total, unit=unit, leave=False, delay=3, mininterval=interval)
+    return tqdm(
+        desc=description,
+        total=total,
+        unit=unit,
+        leave=False,
+        delay=3,
+        mininterval=interval,
+        disable=not shown,
+    )
 
 
 def show_notices() -> None:

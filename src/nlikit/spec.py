@@ -25,9 +25,13 @@ class Spec(BaseModel):
         return type(self)(**{**dict(self), **changes})
 
     def describe(self) -> dict[str, Any]:
-        """The fields that differ from their defaults, so that a new option changes no old description."""
-        defaults = type(self).model_fields
-        fields = {name: _plain(value) for name, value in self if value != defaults[name].default}
+        """The fields that differ from their defaults, so that a new option changes no old description.
+
+        A field that cannot change the result is declared with `exclude`, and left out.
+        """
+        declared = type(self).model_fields
+        plain = {name: _plain(value) for name, value in self if not declared[name].exclude}
+        fields = {name: value for name, value in plain.items() if value != _plain(declared[name].default)}
         return {"kind": type(self).__name__, "version": self.version, **fields}
 
     def parts(self) -> Iterable[object]:

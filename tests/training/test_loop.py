@@ -85,9 +85,8 @@ def test_the_best_check_is_kept(monkeypatch):
 
 
 @pytest.mark.parametrize("optimiser", ["adamw", "adagrad", "sgd"])
-def test_a_stopped_run_resumes_and_ends_like_an_unbroken_one(optimiser, tmp_path, monkeypatch):
-    monkeypatch.setattr(loop, "SECONDS_BETWEEN_SAVES", 0)
-    training = TRAINING.replace(optimiser=optimiser)
+def test_a_stopped_run_resumes_and_ends_like_an_unbroken_one(optimiser, tmp_path):
+    training = TRAINING.replace(optimiser=optimiser, seconds_between_saves=0)
     unbroken, resumed, checkpoint, checked = objective(), objective(), tmp_path / "state", []
     expected = loop.train(unbroken, training, dev=tiny.PAIRS)
 

@@ -61,3 +61,10 @@ def sample(
     offset = random.random_sample(group.max() + 1)
     turn = (rank - offset[group]) / np.bincount(group)[group]
     return pairs.iloc[np.sort(np.argsort(turn, kind="stable")[:size])]
+
+
+def even_sample(pairs: pd.DataFrame, size: int, by: str) -> pd.DataFrame:
+    """A seeded sample, in order, with equally many rows of each value of `by` as far as each has rows."""
+    shuffled = np.random.RandomState(0).permutation(len(pairs))
+    turn = pairs.iloc[shuffled].groupby(by, dropna=False).cumcount().to_numpy()
+    return pairs.iloc[np.sort(shuffled[np.argsort(turn, kind="stable")[:size]])]

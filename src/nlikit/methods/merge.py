@@ -5,3 +5,7 @@ from collections.abc import Sequence
 
 def size_weights(sizes: Sequence[int]) -> list[float]:
     return [sum(sizes) / size for size in sizes]
+
+
+def performance_weights(scores: Sequence[float]) -> list[float]:
+    return [score / sum(scores) for score in scores]

@@ -3,12 +3,16 @@
 from nlikit.report.benchmark import against_paper, corpus_table, gaps, paper_baselines, set_table
 from nlikit.report.biases import bias_table
 from nlikit.report.claims import Claim, claim, verdicts
+from nlikit.report.merge import weight_table
 from nlikit.report.papers import paper_table
 from nlikit.report.plots import correlation_plot, difference_plot, histogram_plot, line_plot
+from nlikit.report.probe import layer_plot
 from nlikit.report.prose import changes, listed, notes, provenance, say, setting, signed, source
+from nlikit.report.protocols import collection_table, interval_plot, interval_table
 from nlikit.report.quality import example_table, quality_table, vote_table
 from nlikit.report.runs import run_table
 from nlikit.report.scores import breakdown_table, difference_table, score_table, seed_table
+from nlikit.report.select import curve_plot, step_table
 from nlikit.report.table import Table
 
 __all__ = [
@@ -19,13 +23,18 @@ __all__ = [
     "breakdown_table",
     "changes",
     "claim",
+    "collection_table",
     "corpus_table",
     "correlation_plot",
+    "curve_plot",
     "difference_plot",
     "difference_table",
     "example_table",
     "gaps",
     "histogram_plot",
+    "interval_plot",
+    "interval_table",
+    "layer_plot",
     "line_plot",
     "listed",
     "notes",
@@ -41,6 +50,8 @@ __all__ = [
     "setting",
     "signed",
     "source",
+    "step_table",
     "verdicts",
     "vote_table",
+    "weight_table",
 ]

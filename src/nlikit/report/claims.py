@@ -17,12 +17,13 @@ _TONES = {"holds": "up", "reversed": "down"}
 
 @dataclass(frozen=True)
 class Claim:
-    """`text` says that `found` has the `expected` sign."""
+    """`text` says that `found` has the `expected` sign, or else that it lies `within` a margin of 0."""
 
     text: str
     found: Difference
     expected: Literal[1, -1] = 1
     digits: int = 1
+    within: float | None = None
 
 
 def claim(
@@ -32,12 +33,13 @@ def claim(
     names: Sequence[str],
     expected: Literal[1, -1] = 1,
     against: Sequence[str] = ("control",),
+    within: float | None = None,
 ) -> Claim | None:
     """That `methods` differ from `against` on the mean of the sets `names`. None if one was not run."""
     if not {*methods, *against} <= cards.keys():
         return None
     first, second = ([cards[method] for method in side] for side in (against, methods))
-    return Claim(text, mean_difference(first, second, names), expected)
+    return Claim(text, mean_difference(first, second, names), expected, within=within)
 
 
 def verdicts(stated: Iterable[Claim | None], card: Scorecard, note: str = "") -> Table | Prose:
@@ -45,19 +47,26 @@ def verdicts(stated: Iterable[Claim | None], card: Scorecard, note: str = "") ->
     if not (claims := list(filter(None, stated))):
         return say("No claim concerns only the methods that were run.")
     rows = {}
-    for claim, p_holm in zip(claims, holm([claim.found.p for claim in claims]), strict=True):
-        found = replace(claim.found, p_holm=p_holm)
-        verdict = found.verdict(claim.expected)
-        doubts = ("at this scale",) * (verdict == "not detectable") + (
-            "provisional: one seed",
-        ) * found.provisional
+    adjusted = iter(holm([claim.found.p for claim in claims if not claim.within]))
+    for claim in claims:
+        if claim.within:
+            found, verdict, p = claim.found, claim.found.within(claim.within), f"margin ±{claim.within:g}"
+        else:
+            found = replace(claim.found, p_holm=next(adjusted))
+            verdict = found.verdict(claim.expected)
+            p = "< 0.001" if found.p_holm < 0.001 else f"{found.p_holm:.3f}"
+        doubts = ("at this scale",) * (verdict not in _TONES) + ("provisional: one seed",) * found.provisional
         rows[claim.text] = {
             "measured": Cell(
                 number(found.difference, True, claim.digits), (interval(found.ci, claim.digits),)
             ),
-            "p": "< 0.001" if p_holm < 0.001 else f"{p_holm:.3f}",
+            "p": p,
             "verdict": Cell(verdict, doubts, _TONES.get(verdict, "")),
         }
-    method = "A verdict needs p < 0.05 after Holm's correction across these claims."
+    methods = {
+        False: "A verdict needs p < 0.05 after Holm's correction across these claims.",
+        True: "A claim with a margin holds if all of its interval is inside, and is reversed if none is.",
+    }
+    method = " ".join(methods[kind] for kind in sorted({bool(claim.within) for claim in claims}))
     sets = [scored.test_set for scored in card.sets.values()]
     return Table(pd.DataFrame(rows).T.rename_axis("claim"), f"{whose(sets)} {method} {note}".strip())

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 # Okabe and Ito's palette.
 BLUE, VERMILION, GREEN, ORANGE, GREY = "#0072B2", "#D55E00", "#009E73", "#E69F00", "#777777"
-_SERIES = [(GREY, "o"), (BLUE, "s"), (ORANGE, "^"), (GREEN, "D"), (VERMILION, "v")]
+SERIES = [(GREY, "o"), (BLUE, "s"), (ORANGE, "^"), (GREEN, "D"), (VERMILION, "v")]
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,11 +45,13 @@ class Plot:
         return f'<div>{image}<p style="font-size: .82rem; opacity: .85">{text}</p></div>'
 
 
-def panels(width: float, height: float, columns: int = 1, rows: int = 1) -> tuple["Figure", list["Axes"]]:
+def panels(
+    width: float, height: float, columns: int = 1, rows: int = 1, share_x: bool = True, share_y: bool = True
+) -> tuple["Figure", list["Axes"]]:
     from matplotlib.figure import Figure
 
     figure = Figure((width, height), layout="constrained")
-    axes = list(figure.subplots(rows, columns, sharex=True, sharey=True, squeeze=False).flat)
+    axes = list(figure.subplots(rows, columns, sharex=share_x, sharey=share_y, squeeze=False).flat)
     for panel in axes:
         panel.spines[["top", "right"]].set_visible(False)
         panel.tick_params(labelsize=9)
@@ -98,7 +100,7 @@ def line_plot(cards: Mapping[str, Mapping[float, Scorecard]], names: Sequence[st
     """A panel a set and a line a method, from each method's scorecard at each x."""
     figure, axes = panels(7.4, 3.2, columns=len(names))
     for panel, name in zip(axes, names, strict=True):
-        for (method, by_x), (colour, marker) in zip(cards.items(), _SERIES, strict=False):
+        for (method, by_x), (colour, marker) in zip(cards.items(), SERIES, strict=False):
             estimates: list[Estimate] = [card[name] for card in by_x.values()]
             panel.plot(
                 list(by_x), [found.score for found in estimates], marker=marker, color=colour, label=method
@@ -127,7 +129,7 @@ def baseline_plot(card: Scorecard, paper: pd.DataFrame) -> Plot:
     """One model's intervals beside the paper's figures, which has a row a baseline and a column a set."""
     figure, (axes,) = panels(7.4, 1.3 + 0.28 * len(paper.columns))
     places = range(len(paper.columns))
-    for (baseline, scores), (colour, marker) in zip(paper.iterrows(), _SERIES, strict=False):
+    for (baseline, scores), (colour, marker) in zip(paper.iterrows(), SERIES, strict=False):
         axes.plot(scores.to_numpy(), places, marker, color=colour, mfc="none", label=f"{baseline} (paper)")
     axes.hlines(places, *np.array([card[name].ci for name in paper]).T, color="k")
     axes.plot([card[name].score for name in paper], places, "ko", ms=5, label="this model")

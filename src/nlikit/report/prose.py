@@ -59,7 +59,7 @@ def notes(cards: Mapping[str, Scorecard]) -> Prose | None:
     return Prose("\n".join(lines)) if lines else None
 
 
-def setting(run: "Run", rows: int, second_stage: bool) -> str:
+def setting(run: "Run", rows: int, second_stage: bool = False) -> str:
     network = run.network
     cut = f", cut to its first {network.layers} layers," if network.layers else ""
     frozen = f" Its lowest {network.frozen_layers} layers are frozen." if network.frozen_layers else ""

@@ -78,6 +78,10 @@ def interval(bounds: Iterable[float], digits: int = 1) -> str:
 
 def whose(sets: Iterable[EvalSet]) -> str:
     """The words that open every caption."""
-    if any(test_set.origin == "synthetic" for test_set in sets):
+    return origin(any(test_set.origin == "synthetic" for test_set in sets))
+
+
+def origin(synthetic: bool) -> str:
+    if synthetic:
         return "Synthetic data: these figures say nothing about real corpora."
     return "Measured by nlikit on real corpora."

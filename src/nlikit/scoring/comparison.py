@@ -1,7 +1,7 @@
 """Paired differences between two scorecards, and what they say about a claim."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Literal
 
@@ -11,7 +11,7 @@ from nlikit.scoring.scores import mean_of
 from nlikit.scoring.statistics import holm, mcnemar
 
 LEVEL = 0.05
-Verdict = Literal["holds", "reversed", "not detectable"]
+Verdict = Literal["holds", "reversed", "not detectable", "inconclusive"]
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,17 @@ class Difference:
         if not self.significant:
             return "not detectable"
         return "holds" if expected * self.difference > 0 else "reversed"
+
+    def within(self, margin: float) -> Verdict:
+        """On the claim that the two sides differ by less than `margin` points."""
+        low, high = self.ci
+        if -margin < low and high < margin:
+            return "holds"
+        return "reversed" if low > margin or high < -margin else "inconclusive"
+
+    def times(self, factor: float) -> "Difference":
+        low, high = sorted(factor * bound for bound in self.ci)
+        return replace(self, difference=factor * self.difference, ci=(low, high))
 
     def no_worse(self, margin: float) -> Verdict:
         """On the claim that less than `margin` points were lost."""

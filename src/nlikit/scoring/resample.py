@@ -1,5 +1,6 @@
-"""The scoring recipe that is published for Parrish et al. (2021)."""
+"""The two procedures that go by the name of Parrish et al. (2021)."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,13 @@ def resampled_test_set(scored: Scored, draws: int = 10, share: float = 0.9, seed
     tally = metric.tally(scored.predictions[0], scored.test_set.rows.label)
     rows = np.random.RandomState(seed).randint(len(tally), size=(draws, max(1, round(share * len(tally)))))
     return mean_score(metric.score(tally[rows].sum(axis=1)).tolist())
+
+
+def mean_of_models(scores: Sequence[float]) -> MeanScore:
+    """The paper's own: the mean score of several models, with a 95% bootstrap over the models alone."""
+    means = np.random.RandomState(0).choice(scores, (10_000, len(scores))).mean(axis=1)
+    low, high = np.percentile(means, [2.5, 97.5])
+    return MeanScore(float(np.mean(scores)), (float(low), float(high)), list(scores))
 
 
 def mean_score(scores: list[float]) -> MeanScore:

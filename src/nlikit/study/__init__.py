@@ -3,10 +3,12 @@
 from nlikit.study.augment import NewRows
 from nlikit.study.biases import HypothesisOnly, Length, Overlap
 from nlikit.study.debias import BiasProduct, LearnedMixin, Reweight
-from nlikit.study.merge import Merged
+from nlikit.study.merge import Merged, Performance
 from nlikit.study.predictors import Checkpoint, Ensemble, Predictions
-from nlikit.study.rows import Counts, Rows, SetRows
+from nlikit.study.probe import Probes
+from nlikit.study.rows import Counts, LeavingOut, Rows, SetRows
 from nlikit.study.run import Architecture, Run
+from nlikit.study.select import DevCurves, Selected
 from nlikit.study.study import Study
 from nlikit.training.settings import Training
 
@@ -15,17 +17,22 @@ __all__ = [
     "BiasProduct",
     "Checkpoint",
     "Counts",
+    "DevCurves",
     "Ensemble",
     "HypothesisOnly",
     "LearnedMixin",
+    "LeavingOut",
     "Length",
     "Merged",
     "NewRows",
     "Overlap",
+    "Performance",
     "Predictions",
+    "Probes",
     "Reweight",
     "Rows",
     "Run",
+    "Selected",
     "SetRows",
     "Study",
     "Training",

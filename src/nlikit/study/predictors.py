@@ -38,14 +38,14 @@ class Ensemble(Predictor):
     def model(self, study: "Results") -> model.Model:
         return model.Ensemble([member.model(study) for member in self.members])
 
+    def predictions(self, study: "Results", rows: Pairs) -> pd.DataFrame:
+        return mean_predictions([study.result(Predictions(model=part, rows=rows)) for part in self.members])
+
 
 class Predictions(Step):
     model: Predictor
     rows: Pairs
 
     def compute(self, study: "Results") -> pd.DataFrame:
-        if isinstance(self.model, Ensemble):
-            table = mean_predictions([study.result(self.replace(model=part)) for part in self.model.members])
-        else:
-            table = study.model(self.model).predict(self.rows.load(study))
+        table = self.model.predictions(study, self.rows)
         return table.astype(dict.fromkeys(probability_columns(table), np.float16))

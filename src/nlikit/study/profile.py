@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import yaml
 from pydantic import Field, NonNegativeInt, PositiveInt
@@ -10,11 +10,13 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 from nlikit.errors import InputError, choose
 from nlikit.spec import Spec
 from nlikit.study.augment import AugmenterModels
+from nlikit.study.cluster import Cluster
 from nlikit.study.project import project_root
 from nlikit.study.run import Architecture
 from nlikit.training.settings import Training
 
 Size = PositiveInt | None  # None is all the rows
+SeedList = Annotated[tuple[NonNegativeInt, ...], Field(min_length=1)]
 
 
 class Generated(Spec):
@@ -47,7 +49,7 @@ class DebiasChapter(Spec):
     test_rows: dict[str, Size] = Field(default_factory=dict)
     # For the plot on the generated corpus.
     strengths: tuple[float, ...]
-    strength_seeds: tuple[NonNegativeInt, ...] = Field(min_length=1)
+    strength_seeds: SeedList
 
 
 class AugmentChapter(Spec):
@@ -62,18 +64,63 @@ class AugmentChapter(Spec):
     annotators: tuple[str, ...] = Field(min_length=2)
 
 
+class MergeChapter(Spec):
+    learner: str
+    seeds: SeedList | None = None
+    # Of each corpus. One that is left out is used whole.
+    rows: dict[Literal["DNLI", "ANLI", "SNLI", "MNLI"], Size] = Field(default_factory=dict)
+    # The mixed ensemble's learners. The single ensemble is three seeds of the first.
+    ensemble: tuple[str, ...] = Field(min_length=2)
+
+
+class SelectChapter(Spec):
+    learner: str
+    seeds: SeedList | None = None
+
+
+class ProbeChapter(Spec):
+    """The model is a checkpoint or a learner."""
+
+    model: str
+    rows: Size = None
+    seeds: SeedList | None = None
+
+
+class ProtocolsChapter(Spec):
+    """Training takes `rounds` rounds of the collection, up to `last_round`, or a sample of `rows` of them."""
+
+    learner: str
+    seeds: SeedList | None = None
+    rounds: PositiveInt = 5
+    last_round: PositiveInt = 5
+    rows: Size = None
+
+    @property
+    def chosen_rounds(self) -> tuple[int, ...]:
+        if self.rounds > self.last_round:
+            raise InputError(
+                f"There are not {self.rounds} rounds up to round {self.last_round}. Lower `rounds`."
+            )
+        return tuple(range(self.last_round - self.rounds + 1, self.last_round + 1))
+
+
 class Profile(Spec):
     name: str
     generated: Generated | None = None
     official: bool | None = None
     vectors: str | None = None
-    seeds: tuple[NonNegativeInt, ...] = Field(min_length=1)
+    seeds: SeedList
     test_rows: Size = None
     dev_rows: Size = None
+    cluster: Cluster | None = None
     learners: dict[str, Learner]
     benchmark: BenchmarkChapter
     debias: DebiasChapter
     augment: AugmentChapter
+    merge: MergeChapter | None = None
+    select: SelectChapter | None = None
+    probe: ProbeChapter | None = None
+    protocols: ProtocolsChapter | None = None
 
 
 def load_profile(profile: "str | Path | Mapping[str, Any] | Profile") -> Profile:

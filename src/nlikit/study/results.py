@@ -1,7 +1,7 @@
 """Results by specification: from the store, from the recording, or computed now."""
 
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
@@ -12,13 +12,17 @@ from filelock import FileLock
 from nlikit.cache import cache_dir, digest
 from nlikit.data.benchmark import Benchmark
 from nlikit.data.corpora import Corpora, CorpusSource
+from nlikit.data.evalset import EvalSet
 from nlikit.data.pairs import COLUMNS, fingerprint
 from nlikit.errors import InputError, choose
 from nlikit.models.model import Model
+from nlikit.scoring.scorecard import Scorecard
+from nlikit.scoring.scores import Scored
 from nlikit.spec import Spec
+from nlikit.study.predictors import Predictions
 from nlikit.study.profile import Generated
 from nlikit.study.provenance import provenance
-from nlikit.study.rows import Given
+from nlikit.study.rows import Given, SetRows
 from nlikit.study.steps import Input, Predictor, Step
 from nlikit.study.store import Entry, Record, Store
 
@@ -82,6 +86,18 @@ class Results:
 
     def result(self, step: Step) -> pd.DataFrame:
         return self.entry(step).table
+
+    def test_set(self, rows: SetRows) -> EvalSet:
+        """The set without its text, which is all that a recording has."""
+        return EvalSet.from_table(self.result(rows))
+
+    def score(self, models: Predictor | Sequence[Predictor], sets: Sequence[SetRows]) -> Scorecard:
+        """The scores of one model, or of the seeds of one method."""
+        seeds = [models] if isinstance(models, Predictor) else models
+        by_seed = [[self.result(Predictions(model=model, rows=rows)) for rows in sets] for model in seeds]
+        return Scorecard(
+            Scored(self.test_set(rows), tables) for rows, *tables in zip(sets, *by_seed, strict=True)
+        )
 
     def entry(self, step: Step) -> Entry:
         entry = self._replayed(step) if self.mode == "replay" else self.ensure(step, lambda: True)

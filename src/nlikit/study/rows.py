@@ -2,13 +2,15 @@
 
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
-from pydantic import PositiveInt
+from pydantic import NonNegativeInt, PositiveInt
 
 from nlikit.data.corpora import Corpora
 from nlikit.data.evalset import EvalSet
-from nlikit.data.pairs import TEXT, fingerprint, sample
+from nlikit.data.pairs import TEXT, even_sample, fingerprint, sample
 from nlikit.data.vectors import WordVectors, load_vectors
+from nlikit.errors import InputError
 from nlikit.study.steps import Input, Pairs, Step
 
 if TYPE_CHECKING:
@@ -16,22 +18,51 @@ if TYPE_CHECKING:
 
 
 class Rows(Pairs, Input):
-    """A split of a corpus, or a fixed sample of it."""
+    """A split of a corpus, or a fixed sample of it.
+
+    `rounds` keeps those rounds of its collection. A sample gives each value of `even_by` the same share.
+    """
 
     fixed = True
 
     corpus: str
     split: str = "train"
     size: PositiveInt | None = None
+    rounds: tuple[PositiveInt, ...] | None = None
+    even_by: str | None = None
 
     def load(self, study: "Results") -> pd.DataFrame:
-        return sample(study.corpora.load(*self.place(study)), self.size).reset_index(drop=True)
+        pairs = study.corpora.load(*self.place(study))
+        if self.rounds:
+            pairs = self._of_rounds(pairs, self.rounds)
+        if self.size and self.even_by and self.even_by in pairs:
+            return even_sample(pairs, self.size, self.even_by).reset_index(drop=True)
+        return sample(pairs, self.size).reset_index(drop=True)
+
+    def _of_rounds(self, pairs: pd.DataFrame, rounds: tuple[int, ...]) -> pd.DataFrame:
+        found = pd.to_numeric(pairs.get("round", pd.Series()), errors="coerce")
+        if missing := sorted(set(rounds) - set(found)):
+            has = f"Its last is {found.max():g}." if found.notna().any() else "It needs a column `round`."
+            raise InputError(f"{self.corpus}/{self.split} has no round {missing[0]}. {has}")
+        return pairs[found.isin(rounds)]
 
     def place(self, study: "Results") -> tuple[str, str]:
         return study.benchmark(None).stand_in(self.corpus), self.split
 
     def fingerprint(self, study: "Results") -> str:
         return fingerprint(self.load(study))
+
+
+class LeavingOut(Pairs):
+    """`data` without one of its equal, contiguous `pieces`, which are counted from 0."""
+
+    data: Pairs
+    piece: NonNegativeInt
+    pieces: PositiveInt = 10
+
+    def load(self, study: "Results") -> pd.DataFrame:
+        pairs = self.data.load(study)
+        return pairs[np.arange(len(pairs)) * self.pieces // len(pairs) != self.piece].reset_index(drop=True)
 
 
 class Given(Pairs):

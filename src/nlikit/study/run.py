@@ -64,9 +64,12 @@ class Run(Step, Predictor):
     training: Training = Training()
     debias: Debias | None = None
     seed: int = Field(default=0, ge=0, lt=2**32)
+    # Whether the weights of every check are kept, and not only the best.
+    keep_checks: bool = Field(default=False, exclude=True)
 
     def compute(self, study: "Results") -> pd.DataFrame:
-        from nlikit.models.weights import trained_weights
+        from nlikit.models.weights import Weights, trained_weights
+        from nlikit.training.devices import on_devices
         from nlikit.training.loop import train
         from nlikit.training.objective import Objective
         from nlikit.training.state import save_tensors
@@ -81,33 +84,58 @@ class Run(Step, Predictor):
         log.info("Training %s on %s pairs, seed %d.", self.network.model, f"{len(pairs):,}", self.seed)
 
         network = self._untrained(study, pairs)
-        weights = study.weights_file(self)
-        unfinished = weights.with_suffix(".unfinished")
-        checks = train(
-            Objective(network, pairs, **terms), self.training, seed=self.seed, dev=dev, checkpoint=unfinished
-        )
-        save_tensors(trained_weights(network), weights)
+        objective, weights = Objective(network, pairs, **terms), study.weights_file(self)
+        # A run that kept no checks cannot be finished by one that needs them all.
+        unfinished = weights.with_suffix(".checks" * self.keep_checks + ".unfinished")
+
+        def keep(step: int) -> None:
+            if self.keep_checks:
+                save_tensors(trained_weights(network), _at_step(weights, step))
+
+        def work() -> tuple[pd.DataFrame, Weights]:
+            checks = train(
+                objective, self.training, seed=self.seed, dev=dev, checkpoint=unfinished, on_check=keep
+            )
+            return checks, trained_weights(network)
+
+        checks, best = on_devices(self.training.devices, work)
+        save_tensors(best, weights)
         unfinished.unlink(missing_ok=True)
         checks.attrs = {"rows": len(pairs)}
         return checks
 
-    def trained(self, study: "Results") -> "Network":
-        """The network at its best check. Weights that are gone or damaged are trained again."""
+    def trained(self, study: "Results", step: int | None = None) -> "Network":
+        """The network at its best check, or at `step`. Weights that are gone or damaged are made again."""
         from safetensors.torch import load_file
 
         from nlikit.models.weights import readable, restore
 
-        weights = study.weights_file(self)
-        study.ensure(self, lambda: readable(weights))
+        weights = _at_step(study.weights_file(self), step)
+        if step is None:
+            study.ensure(self, lambda: readable(weights))
+        elif step not in (steps := self.kept_steps(study)):
+            raise InputError(f"The run has no check at step {step}, only at {steps}.")
         network = self._untrained(study, self.data.load(study))
         restore(network, load_file(weights))
         return network.eval()
 
-    def model(self, study: "Results") -> Model:
+    def kept_steps(self, study: "Results") -> list[int]:
+        """The steps of its checks. It is trained again unless the weights of them all are at hand."""
+        from nlikit.models.weights import readable
+
+        def intact() -> bool:
+            entry = study.stored(self)
+            return bool(
+                entry and all(readable(_at_step(study.weights_file(self), step)) for step in entry.table.step)
+            )
+
+        return study.ensure(self.replace(keep_checks=True), intact).table.step.tolist()
+
+    def model(self, study: "Results", step: int | None = None) -> Model:
         from nlikit.models.classifier import Classifier
         from nlikit.models.device import default_precision
 
-        network = self.trained(study)
+        network = self.trained(study, step)
         return Classifier(lambda: network, None, network.labels, default_precision())
 
     def _untrained(self, study: "Results", pairs: pd.DataFrame) -> "Network":
@@ -115,3 +143,7 @@ class Run(Step, Predictor):
 
         torch.manual_seed(self.seed)
         return self.network.build(study, pairs)
+
+
+def _at_step(best: Path, step: int | None) -> Path:
+    return best if step is None else best.with_stem(f"{best.stem}-{step}")

@@ -40,3 +40,6 @@ class Predictor(Spec):
     @abstractmethod
     def model(self, study: "Results") -> "Model":
         """The model itself, after any training that it needs."""
+
+    def predictions(self, study: "Results", rows: Pairs) -> pd.DataFrame:
+        return study.model(self).predict(rows.load(study))

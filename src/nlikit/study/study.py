@@ -8,19 +8,18 @@ from typing import Any
 import pandas as pd
 
 from nlikit.data.corpora import split_name
-from nlikit.data.evalset import ORIGINAL, EvalSet, parse_set_names
+from nlikit.data.evalset import ORIGINAL, parse_set_names
 from nlikit.errors import InputError, choose
-from nlikit.scoring.scorecard import Scorecard
-from nlikit.scoring.scores import Scored
 from nlikit.spec import Spec, specs_in
 from nlikit.study.merge import Merged
-from nlikit.study.predictors import Checkpoint, Ensemble, Predictions
+from nlikit.study.predictors import Checkpoint, Ensemble
 from nlikit.study.profile import Generated, Profile, load_profile
 from nlikit.study.project import project_root
 from nlikit.study.results import Results
 from nlikit.study.rows import Labels, Rows, SetRows, Vectors
 from nlikit.study.run import Run
 from nlikit.study.steps import Pairs, Predictor
+from nlikit.study.waves import Work, waves
 
 Seeds = int | str | Sequence[int] | None
 
@@ -33,9 +32,16 @@ class Study(Results):
         mode: str = "live",
         data_dir: str | Path | None = None,
         seeds: Seeds = None,
+        chapter: str | None = None,
     ) -> None:
+        """`chapter` names a section that the profile must have. Its seeds come before the profile's."""
         self.profile = load_profile(profile)
-        self.seeds = self.profile.seeds if seeds is None else _parse_seeds(seeds)
+        section = getattr(self.profile, chapter) if chapter else self.profile
+        if section is None:
+            raise InputError(
+                f"The profile {self.profile.name!r} has no section `{chapter}`. Copy it from params/cpu.yaml."
+            )
+        self.seeds = (section.seeds or self.profile.seeds) if seeds is None else _parse_seeds(seeds)
         super().__init__(mode, data_dir, self.profile.generated, project_root() / "book" / "results")
 
     @property
@@ -45,6 +51,9 @@ class Study(Results):
     def baseline(self, learner: str, model: str | None = None) -> Run:
         """The profile's `learner`, trained on MNLI with the plain loss. `model` replaces its checkpoint."""
         chosen = self.profile.learners[choose("learner", learner, self.profile.learners)]
+        if model and chosen.network.vectors and not _is_classic(model):
+            # A classic model's settings would wreck a checkpoint, so it takes the first transformer's.
+            chosen = next((one for one in self.profile.learners.values() if not one.network.vectors), chosen)
         return Run(
             network=chosen.network.replace(model=model) if model else chosen.network,
             data=self.rows("MNLI", size=chosen.rows),
@@ -52,14 +61,23 @@ class Study(Results):
             training=chosen.training,
         )
 
+    def trained_on(self, run: Run, corpora: Sequence[str], sizes: Mapping[str, int | None]) -> Run:
+        """`run` on the training sets of `corpora`, with their dev sets merged in the same way."""
+        # In the paper's order, so that one mixture is one run.
+        names = sorted(corpora, key=ORIGINAL.index)
+        tables = [self.rows(name, size=sizes.get(name)) for name in names]
+        if "DNLI" in names and sizes.get("DNLI"):  # One subset is three fifths of its stand-in.
+            tables[0] = tables[0].replace(even_by="subset")
+        if len(names) == 1:
+            return run.replace(data=tables[0], dev=self.dev(names[0]))
+        return run.replace(data=Merged(tables=tables), dev=Merged(tables=tuple(map(self.dev, names))))
+
     def predictor(self, name: str) -> Predictor:
         """A learner's first run; `All4:learner`, its seeds' ensemble on all four corpora; or a checkpoint."""
         if name.startswith("All4:"):
-            run = self.baseline(name.removeprefix("All4:"))
-            size = self.profile.learners[name.removeprefix("All4:")].rows
-            data = Merged(tables=tuple(self.rows(corpus, size=size) for corpus in ORIGINAL))
-            dev = Merged(tables=tuple(map(self.dev, ORIGINAL)))
-            return Ensemble(members=tuple(self.seeded(run.replace(data=data, dev=dev))))
+            learner = choose("learner", name.removeprefix("All4:"), self.profile.learners)
+            sizes = dict.fromkeys(ORIGINAL, self.profile.learners[learner].rows)
+            return Ensemble(members=self.seeded(self.trained_on(self.baseline(learner), ORIGINAL, sizes)))
         return self.baseline(name) if name in self.profile.learners else Checkpoint(name=name)
 
     def planted(self, seeds: Seeds = None, **strengths: Any) -> "Study":
@@ -92,6 +110,17 @@ class Study(Results):
     def dev(self, name: str) -> SetRows:
         return SetRows(name=name, size=self.profile.dev_rows, dev=True, official=self.profile.official)
 
+    def launch(self, systems: object, sets: Sequence[SetRows]) -> None:
+        """Train and score `systems` on the profile's cluster. Without one, they are computed when needed."""
+        self.launch_all([(systems, sets)])
+
+    def launch_all(self, work: Work) -> None:
+        if not self.profile.cluster or self.mode == "replay":
+            return
+        for wave in waves(work):
+            if tasks := [task for task in wave if not all(map(self.stored, task))]:
+                self.profile.cluster.run(self, tasks)
+
     def needs(self, systems: object, part: Spec) -> bool:
         """Whether any of `systems` builds on `part`."""
         return part in specs_in(systems)
@@ -99,17 +128,11 @@ class Study(Results):
     def labels(self, rows: Pairs) -> pd.Series:
         return self.result(Labels(rows=rows)).label
 
-    def test_set(self, rows: SetRows) -> EvalSet:
-        """The set without its text, which is all that a recording has."""
-        return EvalSet.from_table(self.result(rows))
 
-    def score(self, models: Predictor | Sequence[Predictor], sets: Sequence[SetRows]) -> Scorecard:
-        """The scores of one model, or of the seeds of one method."""
-        seeds = [models] if isinstance(models, Predictor) else models
-        by_seed = [[self.result(Predictions(model=model, rows=rows)) for rows in sets] for model in seeds]
-        return Scorecard(
-            Scored(self.test_set(rows), tables) for rows, *tables in zip(sets, *by_seed, strict=True)
-        )
+def _is_classic(model: str) -> bool:
+    from nlikit.models.classic import CLASSIC
+
+    return model.lower() in CLASSIC
 
 
 def _parse_seeds(seeds: Seeds) -> tuple[int, ...]:

@@ -20,8 +20,6 @@ from nlikit.training.settings import Training
 from nlikit.training.state import State, load_state, save_state
 from nlikit.training.step import Stepper
 
-SECONDS_BETWEEN_SAVES = 120.0
-
 
 def train(
     objective: Objective,
@@ -42,9 +40,9 @@ def train(
     state = load_state(stepper, checkpoint)
     dev_examples = [] if dev is None else network.encode(dev)
     steps, check_steps = training.steps(rows), training.check_steps(rows)
-    saved = time.monotonic()
+    saved, leads = time.monotonic(), stepper.accelerator.is_main_process
 
-    with progress("Training", steps - state.step, unit="step") as bar:
+    with progress("Training", steps - state.step, unit="step", shown=leads) as bar:
         for batch in islice(batches(rows, training.batch, seed), state.step, steps):
             # Dropout depends on nothing but the step, so no generator's state has to be saved.
             entropy = np.random.SeedSequence([seed, state.step, stepper.accelerator.process_index])
@@ -54,11 +52,12 @@ def train(
             bar.update()
             if state.step in check_steps:
                 _check(state, stepper, dev, dev_examples)
-                on_check(state.step)
+                if leads:
+                    on_check(state.step)
                 if training.exhausted(state.dev_scores):
                     break
-            due = time.monotonic() - saved >= SECONDS_BETWEEN_SAVES
-            if checkpoint and due and stepper.accelerator.is_main_process:
+            due = time.monotonic() - saved >= training.seconds_between_saves
+            if checkpoint and due and leads:
                 save_state(state, stepper, checkpoint)
                 saved = time.monotonic()
 

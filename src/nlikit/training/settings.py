@@ -25,6 +25,9 @@ class Training(Spec):
     # How often the dev set is scored, the last time at the end; and how many poor checks end the training.
     checks: PositiveInt = 3
     patience: PositiveInt | None = None
+    # Like the hardware, these are no part of a run's key. The devices share each batch.
+    devices: PositiveInt = Field(default=1, exclude=True)
+    seconds_between_saves: NonNegativeFloat = Field(default=120, exclude=True)
 
     def steps(self, rows: int) -> int:
         return math.ceil(self.epochs * math.ceil(rows / self.batch))

@@ -1,0 +1,70 @@
+"""One training run on several devices of a machine, a process on each."""
+
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TypeVar
+
+import cloudpickle
+import torch
+
+from nlikit.errors import InputError
+from nlikit.progress import log, show_notices
+
+T = TypeVar("T")
+
+
+def on_devices(count: int, work: Callable[[], T]) -> T:
+    """Call `work` in `count` processes that Accelerate joins, and return the first one's answer.
+
+    Only training is spread. The store and its locks stay with this process, so it also works in a notebook.
+    """
+    if int(os.environ.get("WORLD_SIZE", 1)) > 1:
+        raise InputError("nlikit starts its own processes. Run it without a launcher, and set `devices`.")
+    if count == 1:
+        return work()
+    if 0 < (gpus := torch.cuda.device_count()) < count:
+        raise InputError(f"The run asks for {count} devices, and this machine has {gpus}.")
+    with TemporaryDirectory(prefix="nlikit-") as folder:
+        Path(folder, "work").write_bytes(cloudpickle.dumps(work))
+        launcher = [sys.executable, "-m", "torch.distributed.run", f"--nproc-per-node={count}"]
+        meeting = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
+        threads = {"OMP_NUM_THREADS": str(max(torch.get_num_threads() // count, 1))}
+        subprocess.run([*launcher, *meeting, "-m", __name__, folder], env=os.environ | threads)
+        outcomes = [pickle.loads(path.read_bytes()) for path in sorted(Path(folder).glob("outcome-*"))]
+    for outcome in outcomes:
+        if isinstance(outcome, Exception):
+            raise outcome
+    if len(outcomes) < count:
+        raise InputError("A training process failed. Its messages are above. Run again to resume.")
+    return outcomes[0]
+
+
+def _serve(folder: Path) -> None:
+    from nlikit.cache import atomic
+
+    rank = int(os.environ["RANK"])
+    if rank == 0:
+        show_notices()
+    else:
+        log.disabled = True
+
+    def leave(outcome: object) -> None:
+        with atomic(folder / f"outcome-{rank}") as scratch:
+            scratch.write_bytes(pickle.dumps(outcome))
+
+    try:
+        answer = pickle.loads((folder / "work").read_bytes())()
+    except (InputError, OSError) as error:
+        leave(error)
+        sys.exit(2)  # so that the launcher stops the others, which may be waiting for this one
+    leave(answer if rank == 0 else None)
+    torch.distributed.destroy_process_group()
+
+
+if __name__ == "__main__":
+    _serve(Path(sys.argv[1]))
