@@ -5,6 +5,11 @@ parts:
     chapters:
       - file: notebooks/01_benchmark
       - file: notebooks/02_debias
+      - file: notebooks/03_augment
+      - file: notebooks/04_merge
+      - file: notebooks/05_select
+      - file: notebooks/06_probe
+      - file: notebooks/07_protocols
   - caption: Manual
     chapters:
       - file: book/manual/commands
@@ -15,4 +20,5 @@ parts:
       - file: book/manual/demo
       - file: book/manual/statistics
       - file: book/manual/store
+      - file: book/manual/scale
       - file: book/manual/performance

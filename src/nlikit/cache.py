@@ -41,6 +41,12 @@ def atomic(path: Path) -> Iterator[Path]:
         scratch.replace(path)
 
 
+def unwritable(path: Path, cause: Exception) -> InputError:
+    return InputError(
+        f"Cannot write {path} ({cause}). Free some disk space or move NLIKIT_CACHE, and run again."
+    )
+
+
 class RowCache:
     """Bytes by key, on disk, for work that is done row by row and may be interrupted.
 

@@ -7,8 +7,8 @@ from nlikit.study.project import own_project
 from nlikit.study.quality import can_judge
 
 
-def plan(chapter):
-    return planned(own_project() / "notebooks" / f"{chapter}.ipynb", {"profile": "paper"})
+def plan(chapter, **parameters):
+    return planned(own_project() / "notebooks" / f"{chapter}.ipynb", {"profile": "paper"} | parameters)
 
 
 def test_chapter_1_has_the_thirty_runs_of_table_3():
@@ -45,3 +45,35 @@ def test_chapter_3_has_table_5_and_a_teacher_that_does_not_judge_itself():
         3,
     )
     assert [name for name, rows in found["new"].items() if not can_judge(found["judge"], rows)] == ["swap"]
+
+
+def test_chapter_4_has_every_row_of_table_6_and_shares_its_runs_with_the_others():
+    found = plan("04_merge")
+    systems = found["systems"]
+    assert list(systems) == list(paper_table(6).index)
+    assert len(runs_in(systems)) == 9 * 3 + 3 + 2
+    assert systems["M(only)"] == plan("01_benchmark")["systems"]["RoBERTa-base"]
+    assert systems["All4+SE"] == [plan("03_augment")["teacher"]]
+    mixed = [run.network.model.split("/")[1] for run in systems["All4+ME"][0].members]
+    assert mixed == ["roberta-large", "xlnet-large-cased", "bert-large-uncased"]
+
+
+def test_performance_weights_see_no_test_set_unless_that_is_asked_for():
+    default, papers = plan("04_merge")["performance"], plan("04_merge", weights_from="test")["performance"]
+    assert [{rows.dev for rows in weights.sets} for weights in (default, papers)] == [{True}, {False}]
+    corpora = [table.corpus for table in plan("04_merge")["merged"].tables]
+    assert [seeds[0].data.corpus for seeds in default.runs] == corpora
+
+
+def test_chapters_5_and_6_train_nothing_but_the_runs_of_chapter_1():
+    first = plan("01_benchmark")["systems"]
+    for chapter, learner in {"05_select": "BERT-base", "06_probe": "RoBERTa-base"}.items():
+        runs = runs_in(plan(chapter)["systems"])
+        assert [run.describe() for run in runs] == [run.describe() for run in first[learner]]
+
+
+def test_chapter_7_trains_ten_models_a_protocol_and_never_tests_on_mnli_matched():
+    found = plan("07_protocols")
+    assert [len(set(runs)) for runs in found["systems"]["tenths"].values()] == [10, 10, 10]
+    assert {run.data.rounds for run in found["runs"].values()} == {(1, 2, 3, 4, 5)}
+    assert [(rows.name, rows.dev) for rows in found["sets"]] == [("MNLI", False), ("ANLI", False)]

@@ -655,3 +655,21 @@ def test_two_processes_download_once(web):
     assert second.communicate()[0] == "3\n"
     assert "Waiting for another process" in notice
     assert len(web.fetched) == 1
+
+
+def test_a_killed_download_keeps_the_splits_that_were_whole(web, cache):
+    web.files = union(on_hub("nyu-mll/glue", f"rte/{split}", plain(1)) for split in ("train", "validation"))
+    Corpora().load("rte", "dev")
+    proxies = dict.fromkeys(["http_proxy", "https_proxy"], closed_port()) | {"no_proxy": "127.0.0.1"}
+    process = subprocess.Popen(
+        [sys.executable, "-c", "from nlikit.data.corpora import Corpora; Corpora().get('rte')"],
+        env=os.environ | proxies | {"HF_ENDPOINT": web.address},
+    )
+    web.sent = lambda body: (process.kill(), process.wait(), body)[-1]
+    assert process.wait() == -9
+    assert [bool(Corpora().find("rte", split)) for split in ("train", "dev")] == [False, True]
+
+    web.sent = lambda body: body
+    assert Corpora().get("rte")["rows"].tolist() == [3, 3]
+    assert len([url for url in web.fetched if "validation" in url]) == 1
+    assert not list(cache.rglob(".partial*"))

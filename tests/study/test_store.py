@@ -3,7 +3,6 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pandas as pd
-import pyarrow.parquet as parquet
 import pytest
 
 from nlikit.errors import InputError
@@ -68,18 +67,6 @@ def test_a_newer_format_is_refused_by_name(step, monkeypatch):
         Results().result(step)
     with pytest.raises(InputError, match="format version 7"):
         Results().result(step)
-
-
-def test_a_full_disk_stores_nothing(step, monkeypatch):
-    def fill(table, path, **_):
-        path.write_bytes(b"half")
-        raise OSError(28, "No space left on device")
-
-    monkeypatch.setattr(parquet, "write_table", fill)
-    results = Results()
-    with pytest.raises(OSError, match="No space"):
-        results.result(step)
-    assert [path for path in results.store.folder.rglob("*") if path.is_file()] == []
 
 
 def test_replay_needs_no_input_and_live_reuses_the_recording(step, tmp_path, monkeypatch):

@@ -1,5 +1,3 @@
-import shutil
-
 import pytest
 import yaml
 
@@ -10,18 +8,6 @@ from nlikit.study.profile import load_profile
 from nlikit.study.project import own_project
 
 
-@pytest.fixture
-def study(tmp_path, monkeypatch):
-    """The demo profile, with no recording to fall back on."""
-    shutil.copytree(own_project() / "params", tmp_path / "params")
-    monkeypatch.setenv("NLIKIT_PROJECT", str(tmp_path))
-    return Study("demo")
-
-
-def small_run(study):
-    return study.baseline("DAM").replace(data=study.rows("MNLI", size=300))
-
-
 def test_debiasing_wins_where_a_strong_bias_is_planted(study):
     planted = study.planted(hypothesis=0.9, seeds=[0, 1, 2])
     plain, sets = planted.baseline("DAM"), planted.sets("PI-CD", {"all": None})
@@ -30,8 +16,8 @@ def test_debiasing_wins_where_a_strong_bias_is_planted(study):
     assert compare(*cards)["PI-CD"].difference > 10
 
 
-def test_the_hypothesis_model_never_scores_a_hypothesis_that_it_saw(study):
-    bias = HypothesisOnly(run=small_run(study), folds=3)
+def test_the_hypothesis_model_never_scores_a_hypothesis_that_it_saw(study, small_run):
+    bias = HypothesisOnly(run=small_run, folds=3)
     seen = [run.data.load(study) for run in bias.runs]
     assert all((pairs.premise == "").all() for pairs in seen)
     pairs = bias.run.data.load(study)
@@ -43,15 +29,15 @@ def test_the_hypothesis_model_never_scores_a_hypothesis_that_it_saw(study):
     assert sum(map(len, seen)) == 2 * len(pairs)
 
 
-def test_weights_that_are_gone_are_trained_again(study):
-    run = small_run(study)
+def test_weights_that_are_gone_are_trained_again(study, small_run):
+    run = small_run
     before = run.model(study).predict(study.dev("MNLI").load(study))
     study.weights_file(run).unlink()
     assert run.model(study).predict(study.dev("MNLI").load(study)).equals(before)
 
 
-def test_an_ensemble_is_the_mean_of_its_members(study):
-    runs, rows = [small_run(study).replace(seed=seed) for seed in (0, 1)], study.dev("MNLI")
+def test_an_ensemble_is_the_mean_of_its_members(study, small_run):
+    runs, rows = [small_run.replace(seed=seed) for seed in (0, 1)], study.dev("MNLI")
     first, second, both = (
         study.result(Predictions(model=m, rows=rows)) for m in [*runs, Ensemble(members=runs)]
     )

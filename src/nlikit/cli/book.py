@@ -12,11 +12,13 @@ def book(
     profile: Annotated[str, Option(help="A name in params/, or a YAML file.")] = "cpu",
     live: Annotated[bool, Option("--live", help="Compute what is not stored or recorded.")] = False,
     data: options.Data = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="List the runs and their time, and stop.")] = False,
 ) -> None:
     """Render the book into _build/html. Without --live it shows the recorded runs."""
     from nlikit.tools.book import build_book
+    from nlikit.tools.forecast import forecast
 
-    print(build_book(profile, live, data))
+    print(forecast(profile, data) if dry_run else build_book(profile, live, data))
 
 
 def init(folder: Annotated[Path, Argument(metavar="DIR")]) -> None:

@@ -16,7 +16,7 @@ Vectors = Annotated[str | None, Option(metavar="NAME", help="Word vectors: a Glo
 Teacher = Annotated[str | None, Option(metavar="MODEL", help="The NLI model that labels swapped pairs.")]
 MaskedLM = Annotated[str | None, Option(metavar="MODEL", help="The masked language model for mlm.")]
 Translator = Annotated[
-    str | None, Option(metavar="MODEL", help="A translator for paraphrase: FSMT, Marian or T5.")
+    str | None, Option(metavar="MODEL", help="A translator for paraphrase: FSMT, Marian, T5 or fairseq.")
 ]
 
 
@@ -104,6 +104,7 @@ def train(
     batch: Annotated[int | None, Option(help="Default: 32.")] = None,
     rate: Annotated[float | None, Option(help="The peak learning rate. Default: 5e-5.")] = None,
     checks: Annotated[int | None, Option(help="How often the dev set is scored. Default: 3.")] = None,
+    devices: Annotated[int | None, Option(metavar="N", help="Share each batch between N GPUs.")] = None,
     frozen_layers: Annotated[
         int | None, Option(metavar="N", help="Freeze the embeddings and N layers.")
     ] = None,

@@ -16,7 +16,7 @@ _PENALTIES = np.logspace(0, 5, 11)
 
 def sentence_vectors(network: Transformer, pairs: pd.DataFrame) -> dict[str, np.ndarray]:
     """From one forward pass: the vectors of layer `1`, `2` and so on, and their element-wise `max`."""
-    stacked = np.empty(0)
+    stacked: np.ndarray = np.empty(0)
     with progress("Reading layers", len(pairs)) as bar:
         examples = network.encode(pairs)
         for piece, values in run_pieces(network, examples, network.layer_vectors, default_precision()):

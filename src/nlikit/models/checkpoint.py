@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -44,7 +45,11 @@ def checkpoint_fingerprint(name: str | Path) -> str:
     """A hash of the weights, configuration and tokeniser, wherever they are kept."""
     folder = checkpoint_folder(name)
     weights = [] if _has_safe_weights(folder) else [_PICKLES]
-    paths = [path for pattern in [*_SAFE_FILES, *weights, "*.py"] for path in folder.glob(pattern)]
+    patterns = [*_SAFE_FILES, *weights, "*.py"]
+    return files_fingerprint(path for pattern in patterns for path in folder.glob(pattern))
+
+
+def files_fingerprint(paths: Iterable[Path]) -> str:
     return digest({path.name: _content(path, path.stat().st_size, path.stat().st_ctime_ns) for path in paths})
 
 

@@ -14,9 +14,10 @@ if TYPE_CHECKING:
 
 def weight_table(study: "Study", mixtures: Mapping[str, "Merged"]) -> Table:
     """Mixtures of the same corpora: a row a corpus, and a column for each way to weigh them."""
-    from nlikit.study import Counts, Performance
+    from nlikit.study import Counts, Performance, Rows
 
-    counts = [study.result(Counts(rows=rows)) for rows in next(iter(mixtures.values())).tables]
+    tables = next(iter(mixtures.values())).tables
+    counts = [study.result(Counts(rows=rows)) for rows in tables if isinstance(rows, Rows)]
     sizes = [int(table.rows.item()) for table in counts]
     columns: dict[str, list] = {"training pairs": [f"{size:,}" for size in sizes]}
     for name, mixture in mixtures.items():

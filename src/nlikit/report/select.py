@@ -1,7 +1,7 @@
 """Dev curves, and the checkpoints that are chosen from them."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from nlikit.study import Selected, Study
 
 Rules = Mapping[str, Sequence["Selected"]]
-_MARKS = {
+_MARKS: dict[str, dict[str, Any]] = {
     "origin": {"marker": "o", "ms": 12, "color": "k", "mfc": "none"},
     "mixed": {"marker": "s", "ms": 7, "color": BLUE, "mfc": "none"},
     "oracle": {"marker": "*", "ms": 6, "color": VERMILION},

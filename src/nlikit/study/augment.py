@@ -12,7 +12,6 @@ from nlikit.methods.augment import english
 from nlikit.methods.augment.sentences import Sentence, each_once
 from nlikit.methods.augment.swap import swap
 from nlikit.methods.augment.synonym import with_synonyms
-from nlikit.models.checkpoint import checkpoint_fingerprint
 from nlikit.spec import Spec
 from nlikit.study.predictors import Checkpoint
 from nlikit.study.rows import Vectors
@@ -28,7 +27,9 @@ class Generator(Input):
     name: str
 
     def fingerprint(self, study: "Results") -> str:
-        return checkpoint_fingerprint(self.name)
+        from nlikit.methods.augment.paraphrase import generator_fingerprint
+
+        return generator_fingerprint(self.name)
 
 
 class Augmenter(Spec):

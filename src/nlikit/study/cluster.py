@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 # Slurm's default limit on an array is 1,001.
 _LARGEST_ARRAY = 1000
+_USER_SETTINGS = ("SLURM_CONF", "SBATCH_")
 
 
 class Cluster(Spec):
@@ -77,9 +78,11 @@ class Cluster(Spec):
                 slurm_additional_parameters={"requeue": True, **self.sbatch},
                 slurm_setup=list(self.setup),
             )
+        # The study may itself be running in a job, whose own resources must not pass to these.
+        settings = {name: value for name, value in os.environ.items() if name.startswith(_USER_SETTINGS)}
         try:
-            # The study may itself be running in a job, whose own resources must not pass to these.
             with submitit.helpers.clean_env():
+                os.environ.update(settings)
                 return executor.map_array(job, tasks)
         except submitit.core.utils.FailedJobError as error:
             raise InputError(f"Slurm refused the jobs: {error}") from error

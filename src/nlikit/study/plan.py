@@ -7,6 +7,7 @@ from typing import Any
 
 from nlikit.spec import specs_in
 from nlikit.study.run import Run
+from nlikit.study.waves import Work
 
 
 def planned(notebook: Path, parameters: Mapping[str, Any]) -> dict[str, Any]:
@@ -19,6 +20,12 @@ def planned(notebook: Path, parameters: Mapping[str, Any]) -> dict[str, Any]:
         if "parameters" in tags:
             variables |= parameters
     return variables
+
+
+def work_of(notebook: Path, parameters: Mapping[str, Any]) -> Work:
+    """The notebook's `systems` and `sets`, if it plans them."""
+    variables = planned(notebook, parameters)
+    return [(variables["systems"], variables["sets"])] if {"systems", "sets"} <= variables.keys() else []
 
 
 def runs_in(systems: object) -> list[Run]:

@@ -123,6 +123,10 @@ class Results:
     def stored(self, step: Step) -> Entry | None:
         return self._found(step, self.store) or self._found(step, self.recording)
 
+    def has_key(self, step: Step) -> bool:
+        """Whether it is stored or recorded, without the inputs that would tell whether that is stale."""
+        return any(store and store.read(self._describe(step)) for store in (self.store, self.recording))
+
     def computed(self, step: Step) -> Entry:
         started, processor = time.perf_counter(), time.process_time()
         self._computing += 1

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as parquet
 
-from nlikit.cache import atomic, digest
+from nlikit.cache import atomic, digest, unwritable
 from nlikit.errors import InputError
 from nlikit.progress import log
 
@@ -73,10 +73,13 @@ def read_entry(path: Path) -> Entry | None:
 def write_entry(entry: Entry, path: Path) -> None:
     header = json.dumps({"format": FORMAT_VERSION, **asdict(entry.record)})
     table = pa.Table.from_pandas(entry.table, preserve_index=False).replace_schema_metadata()
-    with atomic(path) as scratch:
-        parquet.write_table(
-            table.replace_schema_metadata({"nlikit": header}),
-            scratch,
-            compression="zstd",
-            write_page_checksum=True,
-        )
+    try:
+        with atomic(path) as scratch:
+            parquet.write_table(
+                table.replace_schema_metadata({"nlikit": header}),
+                scratch,
+                compression="zstd",
+                write_page_checksum=True,
+            )
+    except OSError as error:
+        raise unwritable(path, error) from error

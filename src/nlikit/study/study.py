@@ -19,7 +19,7 @@ from nlikit.study.results import Results
 from nlikit.study.rows import Labels, Rows, SetRows, Vectors
 from nlikit.study.run import Run
 from nlikit.study.steps import Pairs, Predictor
-from nlikit.study.waves import Work, waves
+from nlikit.study.waves import Task, Work, scorings, waves
 
 Seeds = int | str | Sequence[int] | None
 
@@ -70,14 +70,16 @@ class Study(Results):
             tables[0] = tables[0].replace(even_by="subset")
         if len(names) == 1:
             return run.replace(data=tables[0], dev=self.dev(names[0]))
-        return run.replace(data=Merged(tables=tables), dev=Merged(tables=tuple(map(self.dev, names))))
+        return run.replace(data=Merged(tables=tuple(tables)), dev=Merged(tables=tuple(map(self.dev, names))))
 
     def predictor(self, name: str) -> Predictor:
         """A learner's first run; `All4:learner`, its seeds' ensemble on all four corpora; or a checkpoint."""
         if name.startswith("All4:"):
             learner = choose("learner", name.removeprefix("All4:"), self.profile.learners)
             sizes = dict.fromkeys(ORIGINAL, self.profile.learners[learner].rows)
-            return Ensemble(members=self.seeded(self.trained_on(self.baseline(learner), ORIGINAL, sizes)))
+            return Ensemble(
+                members=tuple(self.seeded(self.trained_on(self.baseline(learner), ORIGINAL, sizes)))
+            )
         return self.baseline(name) if name in self.profile.learners else Checkpoint(name=name)
 
     def planted(self, seeds: Seeds = None, **strengths: Any) -> "Study":
@@ -117,9 +119,12 @@ class Study(Results):
     def launch_all(self, work: Work) -> None:
         if not self.profile.cluster or self.mode == "replay":
             return
-        for wave in waves(work):
-            if tasks := [task for task in wave if not all(map(self.stored, task))]:
-                self.profile.cluster.run(self, tasks)
+
+        def unfinished(tasks: list[Task]) -> list[Task]:
+            return [task for task in tasks if not all(map(self.stored, task))]
+
+        for wave in waves(unfinished(scorings(work))):
+            self.profile.cluster.run(self, unfinished(wave))
 
     def needs(self, systems: object, part: Spec) -> bool:
         """Whether any of `systems` builds on `part`."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache
+from typing import TypeGuard
 
 from nlikit.spec import Spec, specs_in
 from nlikit.study.augment import NewRows
@@ -15,9 +16,9 @@ Task = tuple[Step, ...]
 Work = Sequence[tuple[object, Sequence[SetRows]]]  # systems, and the sets that they are scored on
 
 
-def waves(work: Work) -> list[list[Task]]:
-    """Runs and generation, each after what it builds on; then each system's scoring."""
-    slow = dict.fromkeys(spec for systems, _ in work for spec in specs_in(systems) if _is_slow(spec))
+def waves(scorings: list[Task]) -> list[list[Task]]:
+    """The runs and generation that `scorings` need, each after what it builds on; and then those."""
+    slow = dict.fromkeys(filter(_is_slow, specs_in(scorings)))
 
     @cache
     def depth(spec: Spec) -> int:
@@ -26,10 +27,11 @@ def waves(work: Work) -> list[list[Task]]:
     found: list[list[Task]] = [[] for _ in range(1 + max(map(depth, slow), default=-1))]
     for spec in slow:
         found[depth(spec)].append((Labels(rows=spec),) if isinstance(spec, NewRows) else (spec,))
-    return [*found, scoring(work)]
+    return [*found, scorings]
 
 
-def scoring(work: Work) -> list[Task]:
+def scorings(work: Work) -> list[Task]:
+    """A task for each model: to be scored on its sets."""
     tasks = (
         tuple(_scored(system, rows) for rows in sets)
         for systems, sets in work
@@ -38,7 +40,7 @@ def scoring(work: Work) -> list[Task]:
     return list(dict.fromkeys(tasks))
 
 
-def _is_slow(spec: Spec) -> bool:
+def _is_slow(spec: Spec) -> TypeGuard[Run | NewRows]:
     return isinstance(spec, Run | NewRows)
 
 

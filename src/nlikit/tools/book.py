@@ -16,11 +16,13 @@ import yaml
 
 from nlikit.errors import InputError
 from nlikit.progress import log
-from nlikit.study.profile import load_profile
+from nlikit.study import Study
+from nlikit.study.plan import work_of
 from nlikit.study.project import own_project, project_root
 from nlikit.tools.outputs import claim
 
 PROJECT_FILES = ("_config.yml", "_toc.yml", "notebooks", "params", "book")
+_FAIRSEQ = "environment-fairseq.yml"
 _MARK = ".made-by-nlikit"
 
 
@@ -28,15 +30,13 @@ def build_book(profile: str = "cpu", live: bool = False, data: Path | None = Non
     """Run every chapter and render the book. Returns its first page."""
     root = project_root()
     build = (root if Path.cwd().is_relative_to(root) else Path.cwd()) / "_build"
-    load_profile(profile)  # so that a bad one is refused before any work
-    parameters = {
-        "profile": str(Path(profile).absolute()) if Path(profile).is_file() else profile,
-        "mode": "live" if live else "replay",
-        "data_dir": str(data.absolute()) if data else None,
-    }
+    study = Study(profile, mode="live" if live else "replay", data_dir=data)
+    parameters = chapter_parameters(profile, live, data)
     html = build / "html"
     if html.exists() and not (html / _MARK).exists():
         raise InputError(f"{html} was not made by nlikit, and is left alone. Move it, or run elsewhere.")
+    if live and study.profile.cluster:  # All at once, so that no chapter waits for another.
+        study.launch_all([work for notebook in chapters(root) for work in work_of(notebook, parameters)])
     build.mkdir(exist_ok=True)
     with TemporaryDirectory(prefix="source-", dir=build) as scratch, _project_for_kernels(root):
         source = Path(scratch)
@@ -51,12 +51,22 @@ def build_book(profile: str = "cpu", live: bool = False, data: Path | None = Non
     return html / "index.html"
 
 
+def chapter_parameters(profile: str, live: bool, data: Path | None) -> dict[str, Any]:
+    return {
+        "profile": str(Path(profile).absolute()) if Path(profile).is_file() else profile,
+        "mode": "live" if live else "replay",
+        "data_dir": str(data.absolute()) if data else None,
+    }
+
+
 def init_project(folder: Path) -> None:
     """Lay out the notebooks, profiles and book, with its recorded results."""
     for name in PROJECT_FILES:
         if (folder / name).exists():
             raise InputError(f"{folder / name} already exists. Give a new folder.")
     _copy_project(own_project(), claim(folder, overwrite=True))
+    if not (folder / _FAIRSEQ).exists():
+        shutil.copyfile(own_project() / _FAIRSEQ, folder / _FAIRSEQ)
 
 
 def chapters(root: Path) -> list[Path]:

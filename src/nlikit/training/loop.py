@@ -51,6 +51,7 @@ def train(
             state.step += 1
             bar.update()
             if state.step in check_steps:
+                stepper.require_sound(batch)
                 _check(state, stepper, dev, dev_examples)
                 if leads:
                     on_check(state.step)

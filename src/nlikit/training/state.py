@@ -7,8 +7,7 @@ from pathlib import Path
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 
-from nlikit.cache import atomic
-from nlikit.errors import InputError
+from nlikit.cache import atomic, unwritable
 from nlikit.models.weights import Weights, restore, trained_weights
 from nlikit.progress import log
 from nlikit.training.step import Stepper
@@ -30,8 +29,8 @@ def save_tensors(tensors: Weights, path: Path, metadata: dict[str, str] | None =
     try:
         with atomic(path) as scratch:
             save_file(tensors, scratch, metadata)
-    except SafetensorError as error:
-        raise InputError(f"Cannot write {path} ({error}). Free some disk space, and run again.") from error
+    except (SafetensorError, OSError) as error:
+        raise unwritable(path, error) from error
 
 
 def save_state(state: State, stepper: Stepper, path: Path) -> None:

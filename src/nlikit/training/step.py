@@ -25,8 +25,7 @@ class Stepper:
 
     def step(self, batch: Sequence[int], rate: float) -> float:
         loss = self.gradients(batch)
-        if not math.isfinite(loss):
-            raise InputError("The loss is no longer a number, so training stopped. Lower the learning rate.")
+        _require_finite(loss)
         self.scaler.unscale_(self.optimiser)
         norm = torch.nn.utils.get_total_norm([p.grad for p in self.parameters if p.grad is not None])
         if norm > self.training.clip:
@@ -36,6 +35,11 @@ class Stepper:
         self.scaler.step(self.optimiser)
         self.scaler.update()
         return loss
+
+    def require_sound(self, batch: Sequence[int]) -> None:
+        """A step can ruin the weights, which only the next loss would show. Kept weights may have no next."""
+        with torch.no_grad(), autocast(self.precision):
+            _require_finite(float(self.objective.eval()(batch[:1], 1.0)))
 
     def gradients(self, batch: Sequence[int]) -> float:
         """Leave the gradients of the whole batch on the parameters, and return its loss."""
@@ -64,6 +68,11 @@ class Stepper:
         total = self.accelerator.reduce(torch.nn.utils.parameters_to_vector(shares), "sum")
         for parameter, part in zip(self.parameters, total.split([s.numel() for s in shares]), strict=True):
             parameter.grad = part.view_as(parameter)
+
+
+def _require_finite(loss: float) -> None:
+    if not math.isfinite(loss):
+        raise InputError("The loss is no longer a number, so training stopped. Lower the learning rate.")
 
 
 def _optimiser(parameters: list[torch.nn.Parameter], training: Training) -> torch.optim.Optimizer:

@@ -1,7 +1,7 @@
 """Paraphrase by translating to German and back."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import torch
@@ -10,22 +10,34 @@ from nlikit.cache import RowCache
 from nlikit.data.pairs import words
 from nlikit.methods.augment.sentences import each_once, random_for
 from nlikit.models.checkpoint import checkpoint_fingerprint
+from nlikit.models.fairseq import FairseqModel, is_fairseq
 from nlikit.models.load import load_generator
 
 _VERSION = 1
+_CODES = {"English": "en", "German": "de"}
+# fairseq loads its model anew for each batch.
+_FAIRSEQ_BATCH = 4096
+
+
+def generator_fingerprint(name: str) -> str:
+    return FairseqModel(name).fingerprint if is_fairseq(name) else checkpoint_fingerprint(name)
 
 
 class Translator:
-    """Any sequence-to-sequence checkpoint: FSMT, Marian or T5."""
+    """Any sequence-to-sequence checkpoint: FSMT, Marian, T5 or fairseq."""
 
     def __init__(self, name: str, source: str, target: str) -> None:
         self.name, self.source, self.target = name, source, target
 
     def beams(self, sentences: Sequence[str], count: int) -> list[list[str]]:
         """Each sentence's `count` best translations."""
-        cache = RowCache("translations", _VERSION, checkpoint_fingerprint(self.name), self.target, count)
-        batch = (512 if torch.cuda.is_available() else 96) // count
+        cache = RowCache("translations", _VERSION, generator_fingerprint(self.name), self.target, count)
         doing = f"Translating to {self.target}"
+        if is_fairseq(self.name):
+            languages = {"source": _CODES[self.source], "target": _CODES[self.target]}
+            translate = partial(FairseqModel(self.name).translate, **languages, count=count)
+            return each_once(sentences, translate, cache, doing, _FAIRSEQ_BATCH)
+        batch = (512 if torch.cuda.is_available() else 96) // count
         return each_once(sentences, lambda part: self._translate(part, count), cache, doing, max(batch, 1))
 
     @cached_property

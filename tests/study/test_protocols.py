@@ -1,0 +1,52 @@
+import pytest
+import tiny
+
+from nlikit.errors import InputError
+from nlikit.scoring.comparison import Difference
+from nlikit.scoring.resample import mean_of_models
+from nlikit.study import LeavingOut, Rows, Study
+
+
+def test_each_tenth_is_contiguous_and_left_out_once(study):
+    pairs = tiny.cued_pairs(25).assign(premise=[str(row) for row in range(25)])
+    kept = [LeavingOut(data=study.give(pairs), piece=piece).load(study) for piece in range(10)]
+    left_out = [sorted(set(range(25)) - set(map(int, table.premise))) for table in kept]
+    assert left_out[:2] == [[0, 1, 2], [3, 4]]
+    assert [row for rows in left_out for row in rows] == list(range(25))
+
+
+def test_the_interval_of_ten_models_is_a_bootstrap_of_their_mean():
+    # The mean of a draw is 60 + K, with K binomial (10, 1/2). P(K <= 1) is 1.1% and P(K <= 2) is 5.5%.
+    assert mean_of_models([60] * 5 + [70] * 5)[:2] == (65, (62, 68))
+
+
+@pytest.mark.parametrize(
+    ("ci", "verdict"), [((-0.9, 0.9), "holds"), ((-0.5, 1.5), "inconclusive"), ((-3, -1.1), "reversed")]
+)
+def test_no_difference_needs_the_whole_interval_inside_the_margin(ci, verdict):
+    assert Difference(sum(ci) / 2, ci, 0.5, 0.5, False).within(1) == verdict
+
+
+def test_each_real_round_has_its_own_training_and_validation_rows(shared):
+    study = Study("cpu", data_dir=shared / "data")
+
+    def rows(split, *rounds):
+        return len(Rows(corpus="litl_lots", split=split, rounds=rounds).load(study))
+
+    assert [rows("train", 5), rows("dev", 5), rows("train", 1, 2), rows("dev", 1, 2)] == [
+        3000,
+        494,
+        5991,
+        986,
+    ]
+
+
+def test_rounds_are_counted_back_from_the_last(study):
+    chapter = study.profile.protocols
+    assert chapter.replace(rounds=2, last_round=4).chosen_rounds == (3, 4)
+    with pytest.raises(InputError, match="not 6 rounds up to round 5"):
+        _ = chapter.replace(rounds=6).chosen_rounds
+    with pytest.raises(InputError, match=r"no round 6\. Its last is 5"):
+        Rows(corpus="litl_lots", rounds=[5, 6]).load(study)
+    with pytest.raises(InputError, match="needs a column `round`"):
+        Rows(corpus="mnli", rounds=[1]).load(study)
