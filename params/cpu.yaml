@@ -72,7 +72,6 @@ profile:
   probe:
     model: cross-encoder/nli-MiniLM2-L6-H768
     rows: 3200
-    seeds: [0]
 
   protocols:
     learner: MiniLM-upper

@@ -11,6 +11,10 @@ class InputError(ValueError):
     """Something that the user can put right. The message names the cause and the remedy."""
 
 
+class MissingSectionError(InputError):
+    """The profile has no settings for a chapter."""
+
+
 def choose(kind: str, name: object, choices: Iterable[str], exactly: bool = False) -> str:
     """The choice that `name` spells, in any letter case unless it must be spelt `exactly`."""
     spellings = {choice.lower(): choice for choice in choices}

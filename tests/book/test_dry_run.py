@@ -24,12 +24,12 @@ def test_the_paper_profile_is_listed_with_the_published_sizes_and_nothing_is_fet
 ):
     monkeypatch.setattr(forecast, "weights_per_token", lambda network: None if "xl" in network.model else 1e6)
     status, printed, _ = nlikit_command("book", "--profile", "paper", "--live", "--dry-run")
-    # Three epochs of three passes, 12 checks and 15 test sets; and 3 more test sets for chapter 5.
-    hours = (9 * 392_702 + (12 + 15 + 3) * 10_000) * 1e6 * 40 / 1e9 / 3600
+    # Three epochs of three passes, 12 checks and 15 test sets.
+    hours = (9 * 392_702 + (12 + 15) * 10_000) * 1e6 * 40 / 1e9 / 3600
     line = next(line for line in printed.splitlines() if "bert-base-uncased" in line)
     assert status == 0
     assert line.split()[1:] == ["BERT-base", "bert-base-uncased", "0", "392,702", "no", f"{hours:.2f}"]
-    assert "30 runs, of which 0 are stored" in printed and "leaves out 6 whose" in printed
+    assert "33 runs, of which 0 are stored" in printed and "leaves out 6 whose" in printed
     assert list(cache.iterdir()) == []
 
 

@@ -1,13 +1,17 @@
 import json
 import os
+import shutil
 import subprocess
 
 import nbformat
 import pytest
+import yaml
 
 from nlikit.errors import InputError
 from nlikit.notebook import check_parameters, flag, paths
+from nlikit.study.plan import work_of
 from nlikit.study.project import own_project
+from nlikit.tools import book
 
 ROOT = own_project()
 REPLAY = ["-p", "mode", "replay", "-p", "methods", "overlap BiasProd", "-p", "seeds", "[0, 1]"]
@@ -80,3 +84,14 @@ def test_another_tools_build_is_left_alone(tmp_path, nlikit_command, monkeypatch
     monkeypatch.chdir(tmp_path)
     status, _, messages = nlikit_command("book")
     assert status == 2 and "not made by nlikit" in messages
+
+
+def test_a_chapter_that_an_older_profile_lacks_is_left_out_and_says_so(tmp_path, caplog):
+    profile = yaml.safe_load((ROOT / "params/demo.yaml").read_text())["profile"]
+    del profile["merge"]
+    page = shutil.copy(ROOT / "notebooks/04_merge.ipynb", tmp_path / "page.ipynb")
+    assert work_of(page, {"profile": profile}) == []
+    book._run(page, {"profile": profile})
+    title, note = nbformat.read(page, 4).cells
+    assert title.source.startswith("# 4.") and "no section `merge`" in note.source
+    assert "page.ipynb is not run" in caplog.text

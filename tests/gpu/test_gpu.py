@@ -15,6 +15,7 @@ from nlikit.models.device import device
 from nlikit.models.inference import probabilities
 from nlikit.models.packed import PackedTransformer
 from nlikit.models.transformer import Transformer
+from nlikit.study import Study
 from nlikit.study.project import own_project
 from nlikit.study.store import Store
 from nlikit.training import loop
@@ -94,3 +95,9 @@ def test_a_chapter_runs_through_papermill(chapter, tmp_path, cache):
     assert "provisional: one seed" in nbformat.writes(nbformat.read(tmp_path / "out.ipynb", 4))
     runs = [entry.record for entry in Store(cache / "store") if entry.record.spec["kind"] == "Run"]
     assert {run.provenance["hardware"] for run in runs} == {torch.cuda.get_device_name()}
+
+
+@pytest.mark.parametrize("learner", ["InferSent", "DAM", "ESIM"])
+def test_a_classic_model_learns(learner):
+    study = Study("demo")
+    assert study.result(study.baseline(learner)).dev.max() > 70

@@ -168,3 +168,16 @@ def test_the_command_doubles_a_file_and_says_where_each_row_came_from(tmp_path, 
     assert table.source_row.tolist() == [*range(6)] * 2
     assert set(table.file_method) == {"mine"}
     assert nlikit_command(*command)[0] == 2
+
+
+def test_a_batch_of_sentences_that_runs_out_of_memory_is_split():
+    def work(batch):
+        if len(batch) > 2:
+            raise torch.OutOfMemoryError
+        return [f"{text} of {len(batch)}" for text in batch]
+
+    assert each_once(["ccc", "bb", "a"], work, RowCache("test"), "Counting", 3) == [
+        "ccc of 2",
+        "bb of 2",
+        "a of 1",
+    ]

@@ -3,7 +3,7 @@
 import pytest
 
 from nlikit.errors import InputError
-from nlikit.study import BiasProduct, HypothesisOnly, Merged, NewRows, Predictions, Study
+from nlikit.study import BiasProduct, DevCurves, HypothesisOnly, Merged, NewRows, Predictions, Selected, Study
 from nlikit.study.augment import Swap
 from nlikit.study.cluster import Cluster
 from nlikit.study.results import Results
@@ -56,3 +56,11 @@ def test_a_machine_without_slurm_is_named(study, small_run, monkeypatch):
     monkeypatch.setenv("PATH", "")
     with pytest.raises(InputError, match="Slurm's commands are not on this machine"):
         on_cluster(study).launch(small_run, study.sets("RTE"))
+
+
+def test_a_run_that_two_chapters_share_is_trained_once_on_its_devices(study, small_run):
+    run, sets = small_run.replace(training=small_run.training.replace(devices=4)), study.sets("RTE")
+    curves = DevCurves(run=run.replace(keep_checks=True), sets=[study.dev("MNLI")])
+    training, scoring = waves(scorings([([run, Selected(curves=curves, rule="origin")], sets)]))
+    assert training == [(curves,)]
+    assert [Cluster()._gpus(tasks) for tasks in (training, scoring)] == [4, 1]

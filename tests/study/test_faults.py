@@ -15,6 +15,7 @@ from nlikit.errors import InputError
 from nlikit.methods.augment.sentences import each_once
 from nlikit.study import Architecture, Predictions, Run, Study, Training
 from nlikit.study.quality import Written
+from nlikit.training.devices import on_devices
 
 
 def started(work):
@@ -147,3 +148,17 @@ def test_a_run_that_diverges_gives_an_error_and_leaves_nothing(study, run, steps
     with pytest.raises(InputError, match="no longer a number"):
         study.result(run.replace(training=training))
     assert not [path for path in stored_files(study) if path.suffix != ".unfinished"]
+
+
+def test_the_processes_of_a_killed_run_do_not_outlive_it():
+    def work():
+        import time
+
+        print("training", file=sys.stderr, flush=True)
+        time.sleep(600)
+
+    process = started(lambda: on_devices(2, work))
+    assert any(b"training" in line for line in process.stderr)
+    process.kill()
+    process.communicate(timeout=300)  # The pipe closes only when they have all gone.
+    assert process.returncode == -signal.SIGKILL

@@ -7,12 +7,12 @@ from nlikit.scoring.resample import mean_of_models
 from nlikit.study import LeavingOut, Rows, Study
 
 
-def test_each_tenth_is_contiguous_and_left_out_once(study):
-    pairs = tiny.cued_pairs(25).assign(premise=[str(row) for row in range(25)])
+def test_each_tenth_is_left_out_once_and_takes_from_every_label_of_a_sorted_file(study):
+    pairs = tiny.cued_pairs(600).sort_values("label").assign(premise=[str(row) for row in range(600)])
     kept = [LeavingOut(data=study.give(pairs), piece=piece).load(study) for piece in range(10)]
-    left_out = [sorted(set(range(25)) - set(map(int, table.premise))) for table in kept]
-    assert left_out[:2] == [[0, 1, 2], [3, 4]]
-    assert [row for rows in left_out for row in rows] == list(range(25))
+    left_out = [set(range(600)) - set(map(int, table.premise)) for table in kept]
+    assert list(map(len, left_out)) == [60] * 10 and len(set().union(*left_out)) == 600
+    assert all(table.label.value_counts().between(165, 195).all() for table in kept)
 
 
 def test_the_interval_of_ten_models_is_a_bootstrap_of_their_mean():

@@ -51,7 +51,7 @@ def test_a_run_that_kept_no_checks_is_trained_again_under_the_same_key(study, sm
 
 def test_the_oracle_needs_a_dev_set_of_the_test_set(study, small_run):
     oracle = Selected(curves=DevCurves(run=small_run, sets=[study.dev("MNLI")]), rule="oracle")
-    with pytest.raises(InputError, match="Unknown set with a dev split 'DIAG'"):
+    with pytest.raises(InputError, match="no dev set to select on for DIAG"):
         study.score(oracle, study.sets("DIAG"))
 
 

@@ -3,7 +3,8 @@ import yaml
 
 from nlikit.errors import InputError
 from nlikit.scoring.comparison import compare
-from nlikit.study import BiasProduct, Ensemble, HypothesisOnly, Predictions, Study
+from nlikit.study import BiasProduct, Ensemble, HypothesisOnly, NewRows, Predictions, Run, Study
+from nlikit.study.augment import Swap
 from nlikit.study.profile import load_profile
 from nlikit.study.project import own_project
 
@@ -65,3 +66,10 @@ def test_a_profile_is_a_name_a_path_or_a_mapping():
     )
     with pytest.raises(InputError, match="Did you mean 'paper'"):
         load_profile("papr")
+
+
+def test_a_trained_teacher_labels_the_swapped_rows_once(study, small_run, monkeypatch):
+    new = NewRows(data=study.rows("MNLI", size=30), augmenter=Swap(teacher=small_run))
+    first = new.load(study)
+    monkeypatch.setattr(Run, "model", lambda *_: pytest.fail("the teacher was asked again"))
+    assert new.load(Study("demo")).equals(first)

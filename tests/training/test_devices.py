@@ -64,7 +64,7 @@ def test_the_command_trains_on_two_devices(tmp_path, nlikit_command):
     assert (before.p_neutral - after.p_neutral).abs().max() > 0.01
 
 
-def test_one_process_error_reaches_the_user_and_stops_the_other():
+def test_one_process_error_reaches_the_user_and_stops_the_other(capfd):
     def work():
         from accelerate import PartialState
 
@@ -74,6 +74,7 @@ def test_one_process_error_reaches_the_user_and_stops_the_other():
 
     with pytest.raises(InputError, match="the second failed"):
         on_devices(2, work)
+    assert "ChildFailedError" not in capfd.readouterr().err
 
 
 def test_an_outside_launcher_is_refused(monkeypatch):

@@ -15,10 +15,14 @@ def book(
     dry_run: Annotated[bool, Option("--dry-run", help="List the runs and their time, and stop.")] = False,
 ) -> None:
     """Render the book into _build/html. Without --live it shows the recorded runs."""
-    from nlikit.tools.book import build_book
-    from nlikit.tools.forecast import forecast
+    if dry_run:
+        from nlikit.tools.forecast import forecast
 
-    print(forecast(profile, data) if dry_run else build_book(profile, live, data))
+        print(forecast(profile, data))
+    else:
+        from nlikit.tools.book import build_book
+
+        print(build_book(profile, live, data))
 
 
 def init(folder: Annotated[Path, Argument(metavar="DIR")]) -> None:

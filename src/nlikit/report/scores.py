@@ -91,7 +91,9 @@ def caption(cards: Cards, names: Sequence[str], method: str) -> str:
     sets = [test_set for card in cards.values() for test_set in _sets_behind(card, names)]
     rebuilt = ", ".join(dict.fromkeys(test_set.name for test_set in sets if test_set.origin == "rebuilt"))
     seeds = max(card.seeds for card in cards.values())
-    mixed = ", where a model has several" * any(card.seeds < seeds for card in cards.values())
+    mixed = ", or one run, whose differences are provisional" * any(
+        card.seeds < seeds for card in cards.values()
+    )
     fewest, most = (extreme(len(test_set.rows) for test_set in sets) for extreme in (min, max))
     sampled = ", in fixed samples of the larger sets" * any(test_set.sampled for test_set in sets)
     parts = [

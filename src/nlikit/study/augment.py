@@ -1,6 +1,7 @@
 """Augmenters, and the rows that they add."""
 
 from abc import abstractmethod
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
 import pandas as pd
@@ -13,7 +14,7 @@ from nlikit.methods.augment.sentences import Sentence, each_once
 from nlikit.methods.augment.swap import swap
 from nlikit.methods.augment.synonym import with_synonyms
 from nlikit.spec import Spec
-from nlikit.study.predictors import Checkpoint
+from nlikit.study.predictors import Checkpoint, Predictions
 from nlikit.study.rows import Vectors
 from nlikit.study.steps import Input, Pairs, Predictor
 
@@ -46,7 +47,18 @@ class Swap(Augmenter):
     teacher: Predictor
 
     def rewrite(self, study: "Results", pairs: pd.DataFrame, seed: int) -> pd.DataFrame:
-        return swap(pairs, study.model(self.teacher))
+        return swap(pairs, _Stored(study, self.teacher))
+
+
+@dataclass(frozen=True)
+class _Stored:
+    """A model whose answers are stored, so that every run and job reads the same labels."""
+
+    study: "Results"
+    model: Predictor
+
+    def predict(self, pairs: pd.DataFrame) -> pd.DataFrame:
+        return self.study.result(Predictions(model=self.model, rows=self.study.give(pairs)))
 
 
 class Synonym(Augmenter):
@@ -118,7 +130,7 @@ class NewRows(Pairs):
 
     def load(self, study: "Results") -> pd.DataFrame:
         old = self.data.load(study).reset_index(drop=True)
-        # Every seed's run reads the same rows, and a trained teacher has no cache of its own.
+        # Every seed's run reads the same rows.
         identity = (self, *study.fingerprints(self))
         new = study.once(identity, lambda: self.augmenter.rewrite(study, old, self.seed))
         changed = (new[TEXT] != old[TEXT]).any(axis=1)

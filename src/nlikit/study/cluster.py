@@ -13,6 +13,7 @@ from nlikit.errors import InputError
 from nlikit.progress import log, show_notices
 from nlikit.spec import Spec
 from nlikit.study.run import Run
+from nlikit.study.select import DevCurves
 from nlikit.study.steps import Step
 
 if TYPE_CHECKING:
@@ -67,10 +68,13 @@ class Cluster(Spec):
             raise InputError("Slurm's commands are not on this machine. Remove `cluster` from the profile.")
         executor = submitit.AutoExecutor(_logs(), self.executor, slurm_max_num_timeout=100)
         executor.update_parameters(name="nlikit", timeout_min=self.minutes)
-        if self.executor == "slurm":
-            devices = [step.training.devices for task in tasks for step in task if isinstance(step, Run)]
+        if self.executor == "local":
+            import torch
+
+            executor.update_parameters(gpus_per_node=min(self._gpus(tasks), torch.cuda.device_count()))
+        else:
             executor.update_parameters(
-                gpus_per_node=(max(devices, default=1) if self.gpus is None else self.gpus) or None,
+                gpus_per_node=self._gpus(tasks) or None,
                 cpus_per_task=self.cpus,
                 mem_gb=self.memory_gb,
                 slurm_partition=self.partition,
@@ -86,6 +90,11 @@ class Cluster(Spec):
                 return executor.map_array(job, tasks)
         except submitit.core.utils.FailedJobError as error:
             raise InputError(f"Slurm refused the jobs: {error}") from error
+
+    def _gpus(self, tasks: Sequence[Sequence[Step]]) -> int:
+        steps = (step.run if isinstance(step, DevCurves) else step for task in tasks for step in task)
+        devices = [step.training.devices for step in steps if isinstance(step, Run)]
+        return max(devices, default=1) if self.gpus is None else self.gpus
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from nlikit.errors import MissingSectionError
 from nlikit.spec import specs_in
 from nlikit.study.run import Run
 from nlikit.study.waves import Work
@@ -24,7 +25,10 @@ def planned(notebook: Path, parameters: Mapping[str, Any]) -> dict[str, Any]:
 
 def work_of(notebook: Path, parameters: Mapping[str, Any]) -> Work:
     """The notebook's `systems` and `sets`, if it plans them."""
-    variables = planned(notebook, parameters)
+    try:
+        variables = planned(notebook, parameters)
+    except MissingSectionError:
+        return []
     return [(variables["systems"], variables["sets"])] if {"systems", "sets"} <= variables.keys() else []
 
 

@@ -54,7 +54,7 @@ class Rows(Pairs, Input):
 
 
 class LeavingOut(Pairs):
-    """`data` without one of its equal, contiguous `pieces`, which are counted from 0."""
+    """`data` without one of its equal `pieces`, counted from 0. They are random, as files may be sorted."""
 
     data: Pairs
     piece: NonNegativeInt
@@ -62,7 +62,8 @@ class LeavingOut(Pairs):
 
     def load(self, study: "Results") -> pd.DataFrame:
         pairs = self.data.load(study)
-        return pairs[np.arange(len(pairs)) * self.pieces // len(pairs) != self.piece].reset_index(drop=True)
+        pieces = np.random.RandomState(0).permutation(len(pairs)) % self.pieces
+        return pairs[pieces != self.piece].reset_index(drop=True)
 
 
 class Given(Pairs):

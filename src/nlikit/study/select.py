@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 import pandas as pd
 from pydantic import Field, PositiveInt
 
-from nlikit.errors import InputError, choose
 from nlikit.methods.select import Rule, chosen_step
 from nlikit.models.model import Model
 from nlikit.scoring.metrics import is_correct
@@ -53,11 +52,7 @@ class Selected(Predictor):
     origin: str = "MNLI"
 
     def step(self, study: "Results", tested: str | None = None) -> int:
-        if self.rule == "oracle" and tested is None:
-            raise InputError("The oracle selects for a test set, so it cannot label other pairs.")
-        own = tested if self.rule == "oracle" else self.origin
-        own = choose("set with a dev split", own, [rows.name for rows in self.curves.sets])
-        return chosen_step(study.result(self.curves), self.rule, origin=own, tested=own)
+        return chosen_step(study.result(self.curves), self.rule, self.origin, tested)
 
     def model(self, study: "Results") -> Model:
         return self.curves.run.model(study, self.step(study))

@@ -9,7 +9,7 @@ import pandas as pd
 
 from nlikit.data.corpora import split_name
 from nlikit.data.evalset import ORIGINAL, parse_set_names
-from nlikit.errors import InputError, choose
+from nlikit.errors import InputError, MissingSectionError, choose
 from nlikit.spec import Spec, specs_in
 from nlikit.study.merge import Merged
 from nlikit.study.predictors import Checkpoint, Ensemble
@@ -38,8 +38,9 @@ class Study(Results):
         self.profile = load_profile(profile)
         section = getattr(self.profile, chapter) if chapter else self.profile
         if section is None:
-            raise InputError(
-                f"The profile {self.profile.name!r} has no section `{chapter}`. Copy it from params/cpu.yaml."
+            raise MissingSectionError(
+                f"The profile {self.profile.name!r} has no section `{chapter}`. "
+                "Add one like that of params/cpu.yaml, with the profile's own learners."
             )
         self.seeds = (section.seeds or self.profile.seeds) if seeds is None else _parse_seeds(seeds)
         super().__init__(mode, data_dir, self.profile.generated, project_root() / "book" / "results")

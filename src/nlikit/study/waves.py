@@ -10,6 +10,7 @@ from nlikit.study.predictors import Predictions
 from nlikit.study.probe import LayerLabels, Probes
 from nlikit.study.rows import Labels, SetRows
 from nlikit.study.run import Run
+from nlikit.study.select import DevCurves
 from nlikit.study.steps import Predictor, Step
 
 Task = tuple[Step, ...]
@@ -18,10 +19,17 @@ Work = Sequence[tuple[object, Sequence[SetRows]]]  # systems, and the sets that 
 
 def waves(scorings: list[Task]) -> list[list[Task]]:
     """The runs and generation that `scorings` need, each after what it builds on; and then those."""
-    slow = dict.fromkeys(filter(_is_slow, specs_in(scorings)))
+    needed = dict.fromkeys(filter(_is_slow, specs_in(scorings)))
+    # A run whose curves are needed is trained by the job that draws them, which keeps every check.
+    drawn = {spec.run.replace(keep_checks=False) for spec in needed if isinstance(spec, DevCurves)}
+    slow = [
+        spec for spec in needed if not (isinstance(spec, Run) and spec.replace(keep_checks=False) in drawn)
+    ]
 
     @cache
     def depth(spec: Spec) -> int:
+        if isinstance(spec, DevCurves):
+            return depth(spec.run)
         return max((1 + depth(part) for part in specs_in(list(spec.parts())) if _is_slow(part)), default=0)
 
     found: list[list[Task]] = [[] for _ in range(1 + max(map(depth, slow), default=-1))]
@@ -40,8 +48,8 @@ def scorings(work: Work) -> list[Task]:
     return list(dict.fromkeys(tasks))
 
 
-def _is_slow(spec: Spec) -> TypeGuard[Run | NewRows]:
-    return isinstance(spec, Run | NewRows)
+def _is_slow(spec: Spec) -> TypeGuard[Run | NewRows | DevCurves]:
+    return isinstance(spec, Run | NewRows | DevCurves)
 
 
 def _scored(system: Predictor | Probes, rows: SetRows) -> Step:

@@ -14,7 +14,7 @@ import nbformat
 import papermill
 import yaml
 
-from nlikit.errors import InputError
+from nlikit.errors import InputError, MissingSectionError
 from nlikit.progress import log
 from nlikit.study import Study
 from nlikit.study.plan import work_of
@@ -108,6 +108,7 @@ def _project_for_kernels(root: Path) -> Iterator[None]:
 
 
 def _run(notebook: Path, parameters: dict[str, Any]) -> None:
+    source = nbformat.read(notebook, 4)
     try:
         done = papermill.execute_notebook(
             notebook,
@@ -118,9 +119,13 @@ def _run(notebook: Path, parameters: dict[str, Any]) -> None:
             request_save_on_cell_execute=False,
         )
     except papermill.PapermillExecutionError as error:
-        raise InputError(
-            f"{notebook.name} failed in cell {error.exec_count}. {error.ename}: {error.evalue}"
-        ) from error
+        if error.ename != MissingSectionError.__name__:
+            raise InputError(
+                f"{notebook.name} failed in cell {error.exec_count}. {error.ename}: {error.evalue}"
+            ) from error
+        log.warning("%s is not run. %s", notebook.name, error.evalue)
+        done = source
+        done.cells = [done.cells[0], nbformat.v4.new_markdown_cell(f"**Not run.** {error.evalue}")]
     # The injected cell may hold a local path, and the page's last line names the profile.
     done.cells = [cell for cell in done.cells if "injected-parameters" not in cell.metadata.get("tags", [])]
     done.metadata.pop("papermill", None)

@@ -24,13 +24,13 @@ def forecast(profile: str, data: Path | None = None) -> Table:
     for notebook in chapters(project_root()):
         for systems, sets in work_of(notebook, parameters):
             for name, system in _named(systems).items():
-                runs = _runs(system)
+                runs = runs_in(system)
                 names |= {run: (notebook.stem, name) for run in runs if run not in names}
-                helpers = _runs([list(run.parts()) for run in runs])
+                helpers = runs_in([list(run.parts()) for run in runs])
                 for run in set(runs) - set(helpers):
                     scored_on[run].update(sets)
                 unscored = [task for task in scorings([(system, sets)]) if not all(map(study.has_key, task))]
-                needed.update(_runs(unscored))
+                needed.update(runs_in(unscored))
 
     table = pd.DataFrame(
         {
@@ -39,7 +39,7 @@ def forecast(profile: str, data: Path | None = None) -> Table:
             "model": run.network.model.split("/")[-1],
             "seed": run.seed,
             "pairs": round(expected_rows(study, run.data)),
-            "stored": run not in needed or study.has_key(run),
+            "stored": run not in needed or (study.has_key(run) and not run.keep_checks),
             "hours": _hours(study, run, scored_on[run]),
         }
         for run, (chapter, name) in names.items()
@@ -50,10 +50,6 @@ def forecast(profile: str, data: Path | None = None) -> Table:
         hours=table.hours.map("{:.2f}".format).replace("nan", "?"),
     )
     return Table(shown.set_index("chapter"), _summary(table))
-
-
-def _runs(system: object) -> list[Run]:
-    return [run.replace(keep_checks=False) for run in runs_in(system)]
 
 
 def _named(systems: object) -> dict[str, object]:
@@ -84,5 +80,5 @@ def _summary(runs: pd.DataFrame) -> str:
         f"take about {left.hours.sum():,.1f} hours to train and score, at the {measured_rate() / 5e8:,.0f} "
         f"GFLOP/s just measured on {hardware()}. "
         + f"That leaves out {unknown} whose model's configuration could not be read. " * bool(unknown)
-        + "Generating text and scoring public checkpoints come on top."
+        + "Generating text, scoring public checkpoints and small synthetic runs come on top."
     )

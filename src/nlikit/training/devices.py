@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Thread
 from typing import TypeVar
 
 import cloudpickle
@@ -16,6 +17,14 @@ from nlikit.errors import InputError
 from nlikit.progress import log, show_notices
 
 T = TypeVar("T")
+# A process that fails gives its own cause, so the launcher's traceback would only bury it.
+_QUIET_TORCHRUN = """
+import logging, contextlib, torch.distributed.run as run
+from torch.distributed.elastic.multiprocessing.errors import ChildFailedError
+logging.disable()
+with contextlib.suppress(ChildFailedError):
+    run.main()
+"""
 
 
 def on_devices(count: int, work: Callable[[], T]) -> T:
@@ -25,16 +34,19 @@ def on_devices(count: int, work: Callable[[], T]) -> T:
     """
     if int(os.environ.get("WORLD_SIZE", 1)) > 1:
         raise InputError("nlikit starts its own processes. Run it without a launcher, and set `devices`.")
+    if 0 < (gpus := torch.cuda.device_count()) < count:
+        log.warning("The run asks for %d devices, and takes the %d that are here.", count, gpus)
+        count = gpus
     if count == 1:
         return work()
-    if 0 < (gpus := torch.cuda.device_count()) < count:
-        raise InputError(f"The run asks for {count} devices, and this machine has {gpus}.")
     with TemporaryDirectory(prefix="nlikit-") as folder:
         Path(folder, "work").write_bytes(cloudpickle.dumps(work))
-        launcher = [sys.executable, "-m", "torch.distributed.run", f"--nproc-per-node={count}"]
+        launcher = [sys.executable, "-c", _QUIET_TORCHRUN, f"--nproc-per-node={count}"]
         meeting = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
         threads = {"OMP_NUM_THREADS": str(max(torch.get_num_threads() // count, 1))}
-        subprocess.run([*launcher, *meeting, "-m", __name__, folder], env=os.environ | threads)
+        command = [*launcher, *meeting, "-m", __name__, folder]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, env=os.environ | threads) as process:
+            process.wait()
         outcomes = [pickle.loads(path.read_bytes()) for path in sorted(Path(folder).glob("outcome-*"))]
     for outcome in outcomes:
         if isinstance(outcome, Exception):
@@ -47,6 +59,7 @@ def on_devices(count: int, work: Callable[[], T]) -> T:
 def _serve(folder: Path) -> None:
     from nlikit.cache import atomic
 
+    Thread(target=_exit_with_the_parent, daemon=True).start()
     rank = int(os.environ["RANK"])
     if rank == 0:
         show_notices()
@@ -64,6 +77,12 @@ def _serve(folder: Path) -> None:
         sys.exit(2)  # so that the launcher stops the others, which may be waiting for this one
     leave(answer if rank == 0 else None)
     torch.distributed.destroy_process_group()
+
+
+def _exit_with_the_parent() -> None:
+    """Standard input closes when it dies, however it dies. An orphan would go on holding its GPU."""
+    os.read(0, 1)
+    os._exit(1)
 
 
 if __name__ == "__main__":

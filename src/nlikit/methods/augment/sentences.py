@@ -28,11 +28,26 @@ def each_once(
     with progress(doing, len(missing), unit="sentence") as bar:
         for start in range(0, len(missing), batch):
             part = missing[start : start + batch]
-            done = {keys[sentence]: result for sentence, result in zip(part, work(part), strict=True)}
+            done = {
+                keys[sentence]: result for sentence, result in zip(part, _in_pieces(work, part), strict=True)
+            }
             cache.put({key: json.dumps(result).encode() for key, result in done.items()})
             found |= done
             bar.update(len(part))
     return [found[keys[sentence]] for sentence in sentences]
+
+
+def _in_pieces(work: Callable[[list[str]], list[T]], batch: list[str]) -> list[T]:
+    """In one piece, unless the GPU runs out of memory."""
+    from nlikit.models.batching import within_memory
+
+    def attempt(shrink: int) -> list[T]:
+        size = -(-len(batch) // shrink)
+        return [
+            result for start in range(0, len(batch), size) for result in work(batch[start : start + size])
+        ]
+
+    return within_memory(attempt)
 
 
 def random_for(sentence: str, seed: int) -> Random:

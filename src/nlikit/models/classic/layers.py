@@ -113,8 +113,11 @@ class BiLstm(nn.Module):
         self.backwards = nn.LSTM(width, hidden)
 
     def forward(self, tokens: Tensor, layout: Layout) -> Tensor:
-        forwards = layout.recur(lambda steps: self.forwards(steps)[0], tokens, backwards=False)
-        backwards = layout.recur(lambda steps: self.backwards(steps)[0], tokens, backwards=True)
+        # Autocast may give cuDNN's LSTM float16 in place of bfloat16, and nothing would scale its gradients.
+        with torch.autocast("cuda", enabled=False):
+            tokens = tokens.float() if tokens.is_cuda else tokens
+            forwards = layout.recur(lambda steps: self.forwards(steps)[0], tokens, backwards=False)
+            backwards = layout.recur(lambda steps: self.backwards(steps)[0], tokens, backwards=True)
         return torch.cat([forwards, backwards], dim=1)
 
 
