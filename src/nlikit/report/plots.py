@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from nlikit.report.table import HEADINGS, number, whose
+from nlikit.report.table import HEADINGS, number, spoken, whose
 from nlikit.scoring.comparison import compare
 from nlikit.scoring.scorecard import Scorecard
 from nlikit.scoring.scores import Estimate
@@ -91,7 +91,7 @@ def difference_plot(cards: Mapping[str, Scorecard], names: Sequence[str], agains
         panel.set_title(HEADINGS.get(name, name), size=10)
     axes[0].set_yticks(range(len(found)), list(found))
     axes[0].invert_yaxis()
-    figure.supxlabel(f"Difference from the {against} (points)", size=10)
+    figure.supxlabel(f"Difference from {spoken(against)} (points)", size=10)
     key = "Bars are paired 95% intervals. Filled points are significant after Holm's correction."
     return Plot(figure, f"{_whose(cards[against])} {key}")
 

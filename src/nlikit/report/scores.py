@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from nlikit.data.evalset import EvalSet
-from nlikit.report.table import Cell, Table, interval, number, whose
+from nlikit.report.table import Cell, Table, interval, number, spoken, whose
 from nlikit.scoring.comparison import Difference, compare
 from nlikit.scoring.scorecard import AVERAGES, Scorecard
 from nlikit.scoring.scores import Estimate
@@ -39,7 +39,7 @@ def difference_table(
                 for name, found in compare(control, card, names).items()
             }
     method_note = (
-        f"Rows give the difference from the {against}, with a paired 95% interval. A shaded cell with * is "
+        f"Rows give the difference from {spoken(against)}, with a paired 95% interval. A shaded cell with * is "
         "significant at 5% after Holm's correction along its row."
     )
     return Table(_frame(rows), caption(cards, names, method_note))

@@ -39,6 +39,7 @@ def curve_plot(study: "Study", rules: Rules) -> Plot:
                     step = seeds[seed].step(study, name)
                     panel.plot(step, accuracy[step], linestyle="", label=rule, **_MARKS[rule])
         panel.set_title(name, size=10)
+        panel.margins(0.08)
     handles, labels = axes[0].get_legend_handles_labels()
     figure.legend(
         handles[: len(rules)], labels[: len(rules)], loc="outside upper center", ncols=3, frameon=False

@@ -76,6 +76,10 @@ def interval(bounds: Iterable[float], digits: int = 1) -> str:
     return f"[{', '.join(number(bound, digits=digits) for bound in bounds)}]"
 
 
+def spoken(system: str) -> str:
+    return "the control" if system == "control" else system
+
+
 def whose(sets: Iterable[EvalSet]) -> str:
     """The words that open every caption."""
     return origin(any(test_set.origin == "synthetic" for test_set in sets))
