@@ -155,3 +155,9 @@ def test_an_ensemble_keeps_the_count_of_truncated_pairs():
     member = from_probabilities(np.eye(3), CLASSES)
     members = [member.assign(truncated=[True, False, False]), member.assign(truncated=[False, True, False])]
     assert mean_predictions(members).truncated.tolist() == [True, True, False]
+
+
+def test_one_fault_on_several_sets_is_one_note():
+    gold, answers = ["entailment", "neutral"] * 10, from_labels(["neutral"] * 20)
+    found = Scorecard(Scored(labelled_set(gold, name), [answers]) for name in ("RTE", "SICK"))
+    assert found.notes() == ["The model predicts neutral for every row of RTE, SICK."]

@@ -51,7 +51,16 @@ class Scorecard:
         if cut := {name: count for name, part in self.sets.items() if (count := _truncated(part))}:
             counts = ", ".join(f"{count:,} in {name}" for name, count in cut.items())
             notes.append(f"Pairs were truncated to fit the model: {counts}.")
-        return notes + [note for part in self.sets.values() for note in part.oddities()]
+        return notes + self._oddities()
+
+    def _oddities(self) -> list[str]:
+        """One sentence for each fault, with all the sets that show it."""
+        sets: dict[tuple[str, str], list[str]] = {}
+        for name, part in self.sets.items():
+            for note in part.oddities():
+                before, _, after = note.rpartition(f" {name}")
+                sets.setdefault((before, after), []).append(name)
+        return [f"{before} {', '.join(names)}{after}" for (before, after), names in sets.items()]
 
     def to_json(self) -> dict[str, Any]:
         return {
