@@ -26,10 +26,8 @@ def collection_table(study: "Study", runs: Mapping[str, "Run"]) -> Table:
     rows = {}
     for protocol, run in runs.items():
         labels = study.labels(run.data)
-        shares = (100 * labels.value_counts(normalize=True)).sort_index()
         rows[protocol] = {
             "training pairs": f"{len(labels):,}",
-            **{f"{label} (%)": number(share) for label, share in shares.items()},
             "validation pairs": f"{len(study.labels(run.dev)):,}" if run.dev else "–",
             "validation accuracy": number(study.result(run).dev.max()),
         }
