@@ -24,6 +24,7 @@ app.command()(pairs.train)
 app.command()(pairs.augment)
 app.add_typer(data.app, name="data")
 app.command()(book.book)
+app.command()(book.verify)
 app.command()(book.init)
 
 

@@ -1,9 +1,9 @@
-"""`nlikit book` and `init`."""
+"""`nlikit book`, `verify` and `init`."""
 
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from nlikit.cli import options
 
@@ -23,6 +23,23 @@ def book(
         from nlikit.tools.book import build_book
 
         print(build_book(profile, live, data))
+
+
+def verify(
+    chapter: Annotated[str, Argument(help="A notebook's name, like 02_debias.")],
+    system: Annotated[str | None, Argument(help="A row of its table. Default: the first.")] = None,
+    seed: Annotated[int, Option(metavar="N", help="Which of the row's models, from 0.")] = 0,
+    sets: Annotated[str, Option(metavar="NAMES", help="The chapter's sets to score, or all.")] = "MNLI",
+    tolerance: Annotated[float, Option(min=0, help="The percentage of labels that may change.")] = 1,
+    profile: Annotated[str, Option(help="The profile that was recorded.")] = "cpu",
+    data: options.Data = None,
+) -> None:
+    """Compute a recorded model again from the data. Exits with 1 if the record has drifted."""
+    from nlikit.tools.verifying import verify
+
+    found = verify(chapter, system, seed=seed, sets=sets, tolerance=tolerance, profile=profile, data=data)
+    print(repr(found))
+    raise Exit(int(found.drifted))
 
 
 def init(folder: Annotated[Path, Argument(metavar="DIR")]) -> None:

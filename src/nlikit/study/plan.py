@@ -32,6 +32,17 @@ def work_of(notebook: Path, parameters: Mapping[str, Any]) -> Work:
     return [(variables["systems"], variables["sets"])] if {"systems", "sets"} <= variables.keys() else []
 
 
+def named(systems: object) -> dict[str, object]:
+    """The rows of a chapter's table, from mappings within mappings."""
+    if not isinstance(systems, dict):
+        return {"": systems}
+    return {
+        f"{outer} {inner}".strip(): system
+        for outer, part in systems.items()
+        for inner, system in named(part).items()
+    }
+
+
 def runs_in(systems: object) -> list[Run]:
     """Every run that must be trained for `systems`, each once."""
     return list(dict.fromkeys(spec for spec in specs_in(systems) if isinstance(spec, Run)))

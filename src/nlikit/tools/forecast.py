@@ -8,7 +8,7 @@ import pandas as pd
 from nlikit.report.table import Table
 from nlikit.study import Run, SetRows, Study
 from nlikit.study.cost import TOKENS_A_PAIR, expected_rows, measured_rate, weights_per_token
-from nlikit.study.plan import runs_in, work_of
+from nlikit.study.plan import named, runs_in, work_of
 from nlikit.study.project import project_root
 from nlikit.study.provenance import hardware
 from nlikit.study.waves import scorings
@@ -23,7 +23,7 @@ def forecast(profile: str, data: Path | None = None) -> Table:
     needed: set[Run] = set()
     for notebook in chapters(project_root()):
         for systems, sets in work_of(notebook, parameters):
-            for name, system in _named(systems).items():
+            for name, system in named(systems).items():
                 runs = runs_in(system)
                 names |= {run: (notebook.stem, name) for run in runs if run not in names}
                 helpers = runs_in([list(run.parts()) for run in runs])
@@ -50,16 +50,6 @@ def forecast(profile: str, data: Path | None = None) -> Table:
         hours=table.hours.map("{:.2f}".format).replace("nan", "?"),
     )
     return Table(shown.set_index("chapter"), _summary(table))
-
-
-def _named(systems: object) -> dict[str, object]:
-    if not isinstance(systems, dict):
-        return {"": systems}
-    return {
-        f"{outer} {inner}".strip(): system
-        for outer, part in systems.items()
-        for inner, system in _named(part).items()
-    }
 
 
 def _hours(study: Study, run: Run, sets: set[SetRows]) -> float:
