@@ -5,11 +5,14 @@ Rows are identified by position, because the ids of published corpora repeat.
 
 import re
 from collections.abc import Sequence
+from random import Random
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 import xxhash
 
+Item = TypeVar("Item")
 TEXT = ["premise", "hypothesis"]
 COLUMNS = [*TEXT, "label"]
 
@@ -43,6 +46,11 @@ def fingerprint(pairs: pd.DataFrame) -> str:
     for column in pairs.columns.intersection(COLUMNS).sort_values():
         state.update("\0".join([*pairs[column].fillna("").tolist(), ""]).encode(errors="replace"))
     return state.hexdigest()
+
+
+def pick(items: Sequence[Item], random: Random) -> Item:
+    # Python keeps the stream of `random()` across versions, but not that of `choice()`.
+    return items[int(random.random() * len(items))]
 
 
 def sample(

@@ -62,9 +62,7 @@ def load_trainable(
                 if isinstance(module, torch.nn.Linear) and len(outputs) == module.out_features == 3:
                     module.reset_parameters()
     if dropout is not None:
-        for module in network.modules():
-            if isinstance(module, torch.nn.Dropout):
-                module.p = dropout
+        network.set_dropout(dropout)
     return network
 
 

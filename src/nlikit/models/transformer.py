@@ -61,6 +61,11 @@ class Transformer(Network[Tokens]):
         for module in self.frozen:
             module.requires_grad_(False).eval()
 
+    def set_dropout(self, rate: float) -> None:
+        for module in self.modules():
+            if isinstance(module, nn.Dropout):
+                module.p = rate
+
     def train(self, mode: bool = True) -> Self:
         super().train(mode)
         for module in self.frozen:

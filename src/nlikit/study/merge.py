@@ -13,7 +13,7 @@ from nlikit.errors import InputError
 from nlikit.methods.merge import performance_weights, size_weights
 from nlikit.scoring.scorecard import Scorecard
 from nlikit.study.rows import SetRows
-from nlikit.study.steps import Pairs, Predictor, Step
+from nlikit.study.steps import SOFT_TARGETS, Pairs, Predictor, Step
 
 if TYPE_CHECKING:
     from nlikit.study.results import Results
@@ -43,7 +43,7 @@ class Merged(Pairs):
     weights: Literal["size"] | Performance | tuple[NonNegativeFloat, ...] | None = None
 
     def load(self, study: "Results") -> pd.DataFrame:
-        parts = [table.load(study).filter([*COLUMNS, "weight"]) for table in self.tables]
+        parts = [table.load(study).filter([*COLUMNS, "weight", *SOFT_TARGETS]) for table in self.tables]
         weights = self.weights_of(study, [len(part) for part in parts])
         if len(weights) != len(parts) or not any(weights):
             raise InputError(f"Give a weight for each of the {len(parts)} training sets, and not all 0.")

@@ -1,7 +1,7 @@
 """A training run."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 from pydantic import Field, NonNegativeInt, PositiveInt
@@ -13,7 +13,7 @@ from nlikit.models.model import Model
 from nlikit.progress import log
 from nlikit.study.debias import Debias
 from nlikit.study.rows import Vectors
-from nlikit.study.steps import Input, Pairs, Predictor, Step
+from nlikit.study.steps import SOFT_TARGETS, Input, Pairs, Predictor, Step
 from nlikit.training.settings import Training
 
 if TYPE_CHECKING:
@@ -30,6 +30,8 @@ class Architecture(Input):
     layers: PositiveInt | None = None
     frozen_layers: NonNegativeInt | None = None
     labels: str | None = None
+    # In place of `frozen_layers`: how many are trained, for a checkpoint of any depth.
+    top_layers: PositiveInt | None = None
     # For a classic model.
     vectors: Vectors | None = None
     hidden: PositiveInt | None = None
@@ -43,8 +45,15 @@ class Architecture(Input):
             return build_classic(self.model, self.vectors.load(study), pairs, **settings)
         from nlikit.models.load import load_trainable
 
-        network = load_trainable(self.model, self.layers, self.dropout, self.labels)
-        if self.frozen_layers is not None:
+        return self.prepared(load_trainable(self.model, self.layers, order=self.labels))
+
+    def prepared(self, network: Any) -> "Network":
+        """A transformer, with this dropout and these layers frozen."""
+        if self.dropout is not None:
+            network.set_dropout(self.dropout)
+        if self.top_layers is not None:
+            network.freeze(max(len(network.layers) - self.top_layers, 0))
+        elif self.frozen_layers is not None:
             network.freeze(self.frozen_layers)
         return network
 
@@ -80,10 +89,12 @@ class Run(Step, Predictor):
         terms = self.debias.terms(study, self.data) if self.debias else {}
         if "weight" in pairs:
             terms["weights"] = terms.get("weights", 1) * pairs.weight.to_numpy(float)
+        if SOFT_TARGETS[0] in pairs:
+            terms["soft"] = pairs[SOFT_TARGETS].to_numpy(float)
         dev = self.dev.load(study) if self.dev else None
         log.info("Training %s on %s pairs, seed %d.", self.network.model, f"{len(pairs):,}", self.seed)
 
-        network = self._untrained(study, pairs)
+        network = self.untrained(study, pairs)
         objective, weights = Objective(network, pairs, **terms), study.weights_file(self)
         # A run that kept no checks cannot be finished by one that needs them all.
         unfinished = weights.with_suffix(".checks" * self.keep_checks + ".unfinished")
@@ -115,7 +126,7 @@ class Run(Step, Predictor):
             study.ensure(self, lambda: readable(weights))
         elif step not in (steps := self.kept_steps(study)):
             raise InputError(f"The run has no check at step {step}, only at {steps}.")
-        network = self._untrained(study, self.data.load(study))
+        network = self.untrained(study)
         restore(network, load_file(weights))
         return network.eval()
 
@@ -132,17 +143,22 @@ class Run(Step, Predictor):
         return study.ensure(self.replace(keep_checks=True), intact).table.step.tolist()
 
     def model(self, study: "Results", step: int | None = None) -> Model:
-        from nlikit.models.classifier import Classifier
-        from nlikit.models.device import default_precision
+        return as_model(self.trained(study, step))
 
-        network = self.trained(study, step)
-        return Classifier(lambda: network, None, network.labels, default_precision())
-
-    def _untrained(self, study: "Results", pairs: pd.DataFrame) -> "Network":
+    def untrained(self, study: "Results", pairs: pd.DataFrame | None = None) -> "Network":
         import torch
 
+        pairs = self.data.load(study) if pairs is None else pairs
         torch.manual_seed(self.seed)
         return self.network.build(study, pairs)
+
+
+def as_model(network: "Network", fingerprint: str | None = None) -> Model:
+    """With a `fingerprint` of its weights, its answers are cached pair by pair."""
+    from nlikit.models.classifier import Classifier
+    from nlikit.models.device import default_precision
+
+    return Classifier(lambda: network, fingerprint, network.labels, default_precision())
 
 
 def _at_step(best: Path, step: int | None) -> Path:

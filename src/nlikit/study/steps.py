@@ -5,11 +5,14 @@ from typing import TYPE_CHECKING, ClassVar
 
 import pandas as pd
 
+from nlikit.data.labels import CLASSES
 from nlikit.spec import Spec
 
 if TYPE_CHECKING:
     from nlikit.models.model import Model
     from nlikit.study.results import Results
+
+SOFT_TARGETS = [f"target_{label}" for label in CLASSES]
 
 
 class Step(Spec):
@@ -33,7 +36,7 @@ class Input(Spec):
 class Pairs(Spec):
     @abstractmethod
     def load(self, study: "Results") -> pd.DataFrame:
-        """A table of pairs. In training, a `weight` column weighs them."""
+        """A table of pairs. In training, a `weight` column weighs them, and `SOFT_TARGETS` replace labels."""
 
 
 class Predictor(Spec):

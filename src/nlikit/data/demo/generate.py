@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from nlikit.data.demo import lexicon
 from nlikit.data.demo.grammar import TEMPLATES, Template
-from nlikit.data.demo.scene import Scene, pick
+from nlikit.data.demo.scene import Scene
 from nlikit.data.labels import CLASSES
+from nlikit.data.pairs import pick
 
 
 class Biases(NamedTuple):

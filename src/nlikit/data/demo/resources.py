@@ -59,6 +59,14 @@ def synonyms(word: str, tag: str) -> list[str]:
     return [other for other, its in _entries().items() if its == entry and other != word]
 
 
+def antonyms(word: str, tag: str) -> list[str]:
+    """The words at the other end of an adjective's or a verb's scale."""
+    entry = _entries().get(word.lower())
+    if not entry or entry.tag != tag.replace("VBN", "VBD") or entry.tag == "NN":
+        return []
+    return [other for other, its in _entries().items() if its[:2] == entry[:2] and its.sense != entry.sense]
+
+
 def vectors() -> WordVectors:
     """Each word is a sum of random directions: one each for its word class, field, sense and itself."""
     matrix = [

@@ -8,13 +8,9 @@ from typing import Any, TypeVar
 
 from nlikit.data.demo import lexicon
 from nlikit.data.demo.lexicon import Scale, past
+from nlikit.data.pairs import pick
 
 Item = TypeVar("Item")
-
-
-def pick(items: Sequence[Item], random: Random) -> Item:
-    # Python keeps the stream of `random()` across versions, but not that of `choice()`.
-    return items[int(random.random() * len(items))]
 
 
 @dataclass(frozen=True)

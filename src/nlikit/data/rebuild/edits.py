@@ -12,8 +12,12 @@ def text_swap(test: pd.DataFrame) -> pd.DataFrame:
             "A text swap needs to know which pairs are contradictions, and the label non-entailment "
             "does not say. Use a test set with three-way labels."
         )
-    label = test["label"].where(test["label"] == "contradiction", "non-contradiction")
+    label = test["label"].map(swapped_label)
     return test.assign(premise=test["hypothesis"], hypothesis=test["premise"], label=label)
+
+
+def swapped_label(label: str) -> str:
+    return label if label == "contradiction" else "non-contradiction"
 
 
 def word_overlap(test: pd.DataFrame) -> pd.DataFrame:
@@ -31,10 +35,11 @@ def length_mismatch(test: pd.DataFrame, repeats: int = 5) -> pd.DataFrame:
     return _with_clause(test, "premise", " and true is true" * repeats)
 
 
-def _with_clause(test: pd.DataFrame, column: str, clause: str) -> pd.DataFrame:
+def extended(text: str, clause: str) -> str:
     # The authors' script cuts the text at its first full stop, which can remove what the label rests on.
-    def extend(text: str) -> str:
-        body = text.rstrip(".!? \t\r\n")
-        return body + clause + text[len(body) :]
+    body = text.rstrip(".!? \t\r\n")
+    return body + clause + text[len(body) :]
 
-    return test.assign(**{column: test[column].map(extend)})
+
+def _with_clause(test: pd.DataFrame, column: str, clause: str) -> pd.DataFrame:
+    return test.assign(**{column: test[column].map(lambda text: extended(text, clause))})

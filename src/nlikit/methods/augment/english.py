@@ -1,10 +1,11 @@
-"""Tags and synonyms for real English, from NLTK and WordNet."""
+"""Tags, synonyms and antonyms for real English, from NLTK and WordNet."""
 
 import os
 import socket
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from nlikit.cache import cache_dir
 from nlikit.errors import InputError
@@ -39,8 +40,22 @@ def require_wordnet(folder: Path | None) -> None:
 
 
 @cache
-def synonyms(word: str, tag: str) -> list[str]:
+def synonyms(word: str, tag: str, senses: int = _SENSES) -> list[str]:
     """Single words, in lower case and inflected as `tag` says."""
+    lemmas, meant = _meanings(word, tag)
+    return _inflected({name for sense in meant[:senses] for name in sense.lemma_names()} - lemmas, tag)
+
+
+@cache
+def antonyms(word: str, tag: str) -> list[str]:
+    """Those of its commonest sense."""
+    lemmas, meant = _meanings(word, tag)
+    own = [lemma for sense in meant[:1] for lemma in sense.lemmas() if lemma.name() in lemmas]
+    return _inflected({opposite.name() for lemma in own for opposite in lemma.antonyms()}, tag)
+
+
+def _meanings(word: str, tag: str) -> tuple[set[str], list[Any]]:
+    """The lemmas that `word` is a form of, and their senses."""
     from lemminflect import getInflection
     from nltk.corpus import wordnet
 
@@ -53,11 +68,14 @@ def synonyms(word: str, tag: str) -> list[str]:
         for lemma in sense.lemma_names()
         if word.lower() in getInflection(lemma, tag)
     }
-    meant = [sense for sense in senses if lemmas & set(sense.lemma_names())][:_SENSES]
-    others = {
-        name for sense in meant for name in sense.lemma_names() if name.isalpha() and name.islower()
-    } - lemmas
-    return sorted({form for name in others for form in getInflection(name, tag)[:1]})
+    return lemmas, [sense for sense in senses if lemmas & set(sense.lemma_names())]
+
+
+def _inflected(lemmas: set[str], tag: str) -> list[str]:
+    from lemminflect import getInflection
+
+    plain = [lemma for lemma in lemmas if lemma.isalpha() and lemma.islower()]
+    return sorted({form for lemma in plain for form in getInflection(lemma, tag)[:1]})
 
 
 def _require(resource: str, folder: Path | None) -> None:

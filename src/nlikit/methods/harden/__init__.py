@@ -1,0 +1,1 @@
+"""Training pairs that imitate the families of attack, made from ordinary ones."""
