@@ -37,4 +37,4 @@ def compare(pairs: pd.DataFrame, rounds: int, peak: float) -> None:
     if len({tuple(run.output) for runs in timings.values() for run in runs}) > 1:
         raise SystemExit("The contenders' labels differ.")
     whole, first = timing.isolated(timing.layer_flops, MODEL, pairs)
-    timing.show("Inference (the labels agree)", timings, len(pairs), 5 * whole + first, peak)
+    timing.show("Inference (the labels agree)", timings, len(pairs), (5 * whole + first) / peak)

@@ -41,8 +41,8 @@ def alternate(contenders: Mapping[str, Contender], rounds: int) -> dict[str, lis
     return timings
 
 
-def show(title: str, timings: Mapping[str, list[Timing]], pairs: int, flops: float, peak: float) -> None:
-    """`flops` is the arithmetic that nlikit does in its linear layers."""
+def show(title: str, timings: Mapping[str, list[Timing]], pairs: int, fastest: float = 0) -> None:
+    """`fastest` is the time that nlikit's linear layers would take at the processor's peak."""
     seconds = {name: median(timing.seconds for timing in runs) for name, runs in timings.items()}
     rows = {
         name: {
@@ -54,7 +54,7 @@ def show(title: str, timings: Mapping[str, list[Timing]], pairs: int, flops: flo
         for name, runs in timings.items()
     }
     print(f"{title}, {pairs} pairs\n{pd.DataFrame(rows).T.to_string()}")
-    print(f"nlikit runs at {flops / seconds['nlikit'] / peak:.0%} of the peak.\n", flush=True)
+    print(f"nlikit runs at {fastest / seconds['nlikit']:.0%} of the peak.\n" * bool(fastest), flush=True)
 
 
 def layer_flops(model: str, pairs: pd.DataFrame) -> tuple[float, float]:

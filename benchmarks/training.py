@@ -30,13 +30,14 @@ def network_for(frozen: int | None, dropout: float | None = None) -> Transformer
     return network
 
 
-def trainer_for(network: Transformer, pairs: pd.DataFrame) -> Trainer:
+def trainer_for(network: Transformer, pairs: pd.DataFrame, bf16: bool = False) -> Trainer:
     encoded = network.tokenizer(pairs.premise.tolist(), pairs.hypothesis.tolist(), truncation=True)
     rows = pd.DataFrame(dict(encoded)).assign(label=[network.labels.index(label) for label in pairs.label])
     arguments = TrainingArguments(
         os.environ.get("NLIKIT_CACHE"),
         per_device_train_batch_size=TRAINING.batch,
         num_train_epochs=TRAINING.epochs,
+        bf16=bf16,
         save_strategy="no",
         disable_tqdm=True,
         dataloader_pin_memory=torch.cuda.is_available(),
@@ -94,4 +95,4 @@ def compare(pairs: pd.DataFrame, rounds: int, peak: float) -> None:
             "nlikit": partial(with_nlikit, pairs, frozen),
         }
         timings = timing.alternate(contenders, rounds)
-        timing.show(f"{title} (the gradients differ by {gap:.0e})", timings, len(pairs), flops, peak)
+        timing.show(f"{title} (the gradients differ by {gap:.0e})", timings, len(pairs), flops / peak)

@@ -54,7 +54,12 @@ def files_fingerprint(paths: Iterable[Path]) -> str:
 
 
 def loading_options(folder: Path) -> dict[str, bool]:
-    return {"trust_remote_code": trusted(), "use_safetensors": _has_safe_weights(folder)}
+    # On a GPU, transformers would otherwise fetch compiled kernels from the hub and run them.
+    return {
+        "trust_remote_code": trusted(),
+        "use_safetensors": _has_safe_weights(folder),
+        "use_kernels": False,
+    }
 
 
 def _has_safe_weights(folder: Path) -> bool:
