@@ -11,10 +11,11 @@ if TYPE_CHECKING:
     from nlikit.tools.comparing import compare
     from nlikit.tools.evaluating import evaluate
     from nlikit.tools.evaluation import Evaluation
+    from nlikit.tools.hardening import harden
     from nlikit.tools.scoring import score
     from nlikit.tools.training import train
 
-__all__ = ["Evaluation", "InputError", "audit", "augment", "compare", "evaluate", "score", "train"]
+__all__ = ["Evaluation", "InputError", "audit", "augment", "compare", "evaluate", "harden", "score", "train"]
 
 # Imported on first use, so that `nlikit --help` starts at once.
 _MODULES = {
@@ -24,6 +25,7 @@ _MODULES = {
     "score": "scoring",
     "audit": "auditing",
     "augment": "augmenting",
+    "harden": "hardening",
     "train": "training",
 }
 

@@ -13,9 +13,28 @@ import xxhash
 
 from nlikit.errors import InputError
 
+_DOWNLOADS = ("data", "glove", "nltk_data")
+
 
 def cache_dir() -> Path:
     return Path(os.environ.get("NLIKIT_CACHE") or platformdirs.user_cache_dir("nlikit")).expanduser()
+
+
+@contextmanager
+def empty_cache() -> Iterator[str]:
+    """For this block, the cache holds only what was downloaded."""
+    usual, before = cache_dir().absolute(), os.environ.get("NLIKIT_CACHE")
+    usual.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".partial-", dir=usual) as folder:
+        for name in _DOWNLOADS:
+            (usual / name).mkdir(exist_ok=True)
+            Path(folder, name).symlink_to(usual / name)
+        os.environ["NLIKIT_CACHE"] = folder
+        try:
+            yield folder
+        finally:
+            del os.environ["NLIKIT_CACHE"]
+            os.environ.update({"NLIKIT_CACHE": before} if before else {})
 
 
 def digest(*parts: object) -> str:

@@ -1,4 +1,4 @@
-"""`nlikit audit`, `augment` and `train`: the commands for your own pairs."""
+"""`nlikit audit`, `augment`, `train` and `harden`: the commands for your own pairs."""
 
 from pathlib import Path
 from typing import Annotated
@@ -126,9 +126,34 @@ def train(
     log.info("The model is in %s.", out)
 
 
+def harden(
+    model: Annotated[str, Argument(help="A trained three-way NLI model: a hub name or a folder.")],
+    out: Annotated[Path, Option(metavar="DIR", help="The new Hugging Face folder.")],
+    train: Annotated[
+        list[str] | None, Option(metavar="CORPUS_OR_FILE...", help="The pairs to edit. Default: mnli snli.")
+    ] = None,
+    dev: Annotated[
+        list[str] | None, Option(metavar="CORPUS_OR_FILE...", help="Held-out pairs, for the closing table.")
+    ] = None,
+    recipe: Annotated[Path | None, Option(metavar="FILE", help="Changes to the recipe, in YAML.")] = None,
+    seed: Seed = 0,
+    labels: options.Labels = None,
+    overwrite: options.Overwrite = False,
+    data: options.Data = None,
+    columns: options.Columns = None,
+    file_labels: options.FileLabels = None,
+    as_json: options.Json = False,
+    trust: options.Trust = False,
+) -> None:
+    """Make a trained model more robust, and show what that gained and lost."""
+    arguments = {name: value for name, value in locals().items() if name not in ("trust", "as_json")}
+    options.show(nlikit.harden(**arguments), as_json)
+    log.info("The model is in %s.", out)
+
+
 def spread_lists(arguments: list[str]) -> list[str]:
     """`train MODEL --train a b` as `--train a --train b`, which is the only form that Typer reads."""
-    if arguments[:1] != ["train"] or len(arguments) < 2 or arguments[1].startswith("-"):
+    if arguments[:1] not in (["train"], ["harden"]) or len(arguments) < 2 or arguments[1].startswith("-"):
         return arguments
     spread: list[str] = []
     option = ""

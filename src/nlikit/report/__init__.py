@@ -3,6 +3,8 @@
 from nlikit.report.benchmark import against_paper, corpus_table, gaps, paper_baselines, set_table
 from nlikit.report.biases import bias_table
 from nlikit.report.claims import Claim, claim, verdicts
+from nlikit.report.findings import effects
+from nlikit.report.harden import change_table, parts, search_table, target_table
 from nlikit.report.merge import weight_table
 from nlikit.report.papers import paper_table
 from nlikit.report.plots import correlation_plot, difference_plot, histogram_plot, line_plot
@@ -21,6 +23,7 @@ __all__ = [
     "against_paper",
     "bias_table",
     "breakdown_table",
+    "change_table",
     "changes",
     "claim",
     "collection_table",
@@ -29,6 +32,7 @@ __all__ = [
     "curve_plot",
     "difference_plot",
     "difference_table",
+    "effects",
     "example_table",
     "gaps",
     "histogram_plot",
@@ -40,17 +44,20 @@ __all__ = [
     "notes",
     "paper_baselines",
     "paper_table",
+    "parts",
     "provenance",
     "quality_table",
     "run_table",
     "say",
     "score_table",
+    "search_table",
     "seed_table",
     "set_table",
     "setting",
     "signed",
     "source",
     "step_table",
+    "target_table",
     "verdicts",
     "vote_table",
     "weight_table",

@@ -90,4 +90,9 @@ def _confident_errors(card: Scorecard) -> list[dict]:
         .nlargest(each, "confidence")
         for name, scored in card.sets.items()
     ]
-    return pd.concat(errors).nlargest(_SHOWN, "confidence").to_dict("records")
+    return (
+        pd.concat(errors)
+        .drop_duplicates(["premise", "hypothesis", "label"])
+        .nlargest(_SHOWN, "confidence")
+        .to_dict("records")
+    )

@@ -6,6 +6,7 @@ from typing import Literal
 
 import pandas as pd
 
+from nlikit.report.findings import Verdict
 from nlikit.report.prose import Prose, say
 from nlikit.report.table import Cell, Table, interval, number, whose
 from nlikit.scoring.comparison import Difference, mean_difference
@@ -46,7 +47,7 @@ def verdicts(stated: Iterable[Claim | None], card: Scorecard, note: str = "") ->
     """`card` is any scorecard of the study, and tells whether its data is synthetic."""
     if not (claims := list(filter(None, stated))):
         return say("No claim concerns only the methods that were run.")
-    rows = {}
+    rows, reached = {}, []
     adjusted = iter(holm([claim.found.p for claim in claims if not claim.within]))
     for claim in claims:
         if claim.within:
@@ -63,10 +64,14 @@ def verdicts(stated: Iterable[Claim | None], card: Scorecard, note: str = "") ->
             "p": p,
             "verdict": Cell(verdict, doubts, _TONES.get(verdict, "")),
         }
+        reached.append(
+            Verdict(claim.text, str(rows[claim.text]["measured"]), verdict, bool(found.provisional))
+        )
     methods = {
         False: "A verdict needs p < 0.05 after Holm's correction across these claims.",
         True: "A claim with a margin holds if all of its interval is inside, and is reversed if none is.",
     }
     method = " ".join(methods[kind] for kind in sorted({bool(claim.within) for claim in claims}))
     sets = [scored.test_set for scored in card.sets.values()]
-    return Table(pd.DataFrame(rows).T.rename_axis("claim"), f"{whose(sets)} {method} {note}".strip())
+    caption = f"{whose(sets)} {method} {note}".strip()
+    return Table(pd.DataFrame(rows).T.rename_axis("claim"), caption, verdicts=tuple(reached))

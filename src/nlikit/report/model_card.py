@@ -12,6 +12,7 @@ from nlikit.report.prose import listed
 
 if TYPE_CHECKING:
     from nlikit.study import Run
+    from nlikit.study.recipe import Recipe
 
 
 def model_card(
@@ -22,6 +23,44 @@ def model_card(
     augmenters: Sequence[str],
     checks: pd.DataFrame,
 ) -> str:
+    debias = (
+        run.debias
+        and f"{type(run.debias).__name__} against {listed(type(b).__name__ for b in run.debias.biases)}"
+    )
+    facts = {
+        "Training pairs": listed(f"{name} ({rows:,})" for name, rows in training_sets.items()),
+        "Augmentation": listed(augmenters),
+        "Debiasing": debias or "none",
+        "Frozen layers": "none" if run.network.frozen_layers is None else run.network.frozen_layers,
+        "Settings": _settings(run),
+        "Kept": f"the best check on {listed(dev_sets)}, with {checks.dev.max():.1f}% accuracy"
+        if dev_sets
+        else "the last step, since there was no dev set",
+    }
+    return _card(
+        run, labels, facts, "Any dev accuracy above chose the checkpoint, so it is not a fair estimate."
+    )
+
+
+def hardened_card(
+    run: "Run", labels: Sequence[str], recipe: "Recipe", sources: Sequence[str], held_out: str
+) -> str:
+    facts = {
+        "Hardened with pairs from": listed(sources),
+        "Ingredients, at most": listed(f"{name} ({size:,})" for name, size in recipe.pairs.items()),
+        "Debiasing": "BiasProduct against Overlap" if recipe.overlap_product else "none",
+        "Trained layers": f"the top {recipe.top_layers}, with a share of {recipe.share:g} in the final weights",
+        "Settings": _settings(run),
+    }
+    return _card(run, labels, facts, f"```text\n{held_out}\n```\n")
+
+
+def _settings(run: "Run") -> str:
+    settings = run.training.model_dump(exclude_none=True) | {"seed": run.seed}
+    return ", ".join(f"{name} {value}" for name, value in settings.items())
+
+
+def _card(run: "Run", labels: Sequence[str], facts: Mapping[str, object], closing: str) -> str:
     local = Path(run.network.model).is_dir()
     base = Path(run.network.model).absolute().name if local else run.network.model
     header = {
@@ -29,23 +68,7 @@ def model_card(
         "pipeline_tag": "text-classification",
         "tags": ["nli", "nlikit"],
     }
-    debias = (
-        run.debias
-        and f"{type(run.debias).__name__} against {listed(type(b).__name__ for b in run.debias.biases)}"
-    )
-    facts = {
-        "Outputs, in order": ", ".join(labels),
-        "Training pairs": listed(f"{name} ({rows:,})" for name, rows in training_sets.items()),
-        "Augmentation": listed(augmenters),
-        "Debiasing": debias or "none",
-        "Frozen layers": "none" if run.network.frozen_layers is None else run.network.frozen_layers,
-        "Settings": ", ".join(
-            f"{name} {value}" for name, value in [*run.training, ("seed", run.seed)] if value is not None
-        ),
-        "Kept": f"the best check on {listed(dev_sets)}, with {checks.dev.max():.1f}% accuracy"
-        if dev_sets
-        else "the last step, since there was no dev set",
-    }
+    facts = {"Outputs, in order": ", ".join(labels), **facts}
     rows = "\n".join(f"- **{name}:** {value}" for name, value in facts.items())
     return f"""---
 {yaml.safe_dump(header if local else header | {"base_model": base})}---
@@ -64,6 +87,6 @@ classify({{"text": "The premise.", "text_pair": "The hypothesis."}})
 
 {rows}
 
-Any dev accuracy above chose the checkpoint, so it is not a fair estimate.
+{closing}
 `nlikit eval` measures how robust the model is.
 """

@@ -7,6 +7,7 @@ from html import escape
 import pandas as pd
 
 from nlikit.data.evalset import EvalSet
+from nlikit.report.findings import Verdict, metadata
 
 HEADINGS = {"adversarial": "Adv. avg.", "generalisation": "Gen. avg."}
 
@@ -39,20 +40,27 @@ class Cell:
 
 @dataclass(frozen=True, repr=False)
 class Table:
-    """`words` names the columns that hold prose, which wraps."""
+    """`words` names the columns that hold prose, which wraps. `verdicts` also go to the landing page."""
 
     cells: pd.DataFrame
     caption: str = ""
     words: tuple[str, ...] = ()
+    verdicts: tuple[Verdict, ...] = ()
 
     def __repr__(self) -> str:
         return f"{self.cells.map(str).to_string()}\n{self.caption}".rstrip()
+
+    def _repr_mimebundle_(self, **_: object) -> tuple[dict, dict]:
+        return {}, metadata(self.verdicts)
 
     def _repr_html_(self) -> str:
         styles = ["words" * (column in self.words) for column in self.cells]
         headings = [HEADINGS.get(column, column) for column in self.cells]
         rows = [_row("td", name, row, styles) for name, *row in self.cells.itertuples()]
-        head = _row("th", self.cells.index.name or "", headings, styles)
+        crowded = len(styles) > 8
+        head = _row(
+            "th", self.cells.index.name or "", headings, ["stacked"] * len(styles) if crowded else styles
+        )
         table = f"<table><thead>{head}</thead><tbody>{''.join(rows)}</tbody></table>"
         return f'{_STYLE}<div class="nlikit-table">{table}<p>{escape(self.caption)}</p></div>'
 
@@ -65,7 +73,9 @@ def _row(tag: str, name: object, cells: Iterable[object], styles: list[str]) -> 
 def _cell(tag: str, value: object, style: str) -> str:
     cell = value if isinstance(value, Cell) else Cell(str(value))
     notes = "".join(f"<small>{escape(note)}</small>" for note in cell.notes)
-    return f'<{tag} class="{style or cell.tone}">{escape(cell.text)}{notes}</{tag}>'
+    # A long heading breaks at its spaces, and never at the hyphen of a set's name.
+    text = escape(cell.text).replace(" ", "<br>") if style == "stacked" else escape(cell.text)
+    return f'<{tag} class="{style or cell.tone}">{text}{notes}</{tag}>'
 
 
 def number(value: float, signed: bool = False, digits: int = 1) -> str:

@@ -55,12 +55,11 @@ class Scorecard:
 
     def _oddities(self) -> list[str]:
         """One sentence for each fault, with all the sets that show it."""
-        sets: dict[tuple[str, str], list[str]] = {}
+        sets: dict[str, list[str]] = {}
         for name, part in self.sets.items():
             for note in part.oddities():
-                before, _, after = note.rpartition(f" {name}")
-                sets.setdefault((before, after), []).append(name)
-        return [f"{before} {', '.join(names)}{after}" for (before, after), names in sets.items()]
+                sets.setdefault(note, []).append(name)
+        return [note.format(", ".join(names)) for note, names in sets.items()]
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -15,6 +15,7 @@ from nlikit.models.device import autocast, default_precision, device
 from nlikit.models.packed import can_pack
 from nlikit.study.augment import NewRows
 from nlikit.study.biases import OtherFolds
+from nlikit.study.harden import Ingredient
 from nlikit.study.merge import Merged
 from nlikit.study.quality import Accepted
 from nlikit.study.rows import LeavingOut, Rows, SetRows
@@ -47,6 +48,8 @@ def expected_rows(study: "Results", pairs: Pairs) -> float:
             return expected_rows(study, pairs.data) * (1 - 1 / pairs.folds)
         case NewRows():
             return expected_rows(study, pairs.data)
+        case Ingredient():
+            return pairs.size
         case Accepted():
             return expected_rows(study, pairs.rows)
     return len(pairs.load(study))
@@ -75,6 +78,7 @@ def _transformer_weights(network: Architecture) -> float:
 
     config = AutoConfig.from_pretrained(network.model, trust_remote_code=trusted())
     layers = (network.layers or config.num_hidden_layers) - (network.frozen_layers or 0)
+    layers = min(layers, network.top_layers or layers)
     # The packed path computes its last layer for one token, but for the keys and values.
     return (layers - 5 / 6 * can_pack(config)) * 12 * config.hidden_size**2
 

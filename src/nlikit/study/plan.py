@@ -24,11 +24,13 @@ def planned(notebook: Path, parameters: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def work_of(notebook: Path, parameters: Mapping[str, Any]) -> Work:
-    """The notebook's `systems` and `sets`, if it plans them."""
+    """The notebook's `systems` and `sets`, or its `work` if it has several such pairs."""
     try:
         variables = planned(notebook, parameters)
     except MissingSectionError:
         return []
+    if "work" in variables:
+        return variables["work"]
     return [(variables["systems"], variables["sets"])] if {"systems", "sets"} <= variables.keys() else []
 
 

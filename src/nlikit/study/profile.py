@@ -11,6 +11,7 @@ from nlikit.errors import InputError, choose
 from nlikit.spec import Spec
 from nlikit.study.augment import AugmenterModels
 from nlikit.study.cluster import Cluster
+from nlikit.study.harden import CHECK_ROWS
 from nlikit.study.project import project_root
 from nlikit.study.run import Architecture
 from nlikit.training.settings import Training
@@ -104,6 +105,21 @@ class ProtocolsChapter(Spec):
         return tuple(range(self.last_round - self.rounds + 1, self.last_round + 1))
 
 
+class HardenChapter(Spec):
+    """A model is a checkpoint or a learner. `recipe`, and each one `tried`, are changes to nlikit's recipe."""
+
+    model: str
+    second_model: str | None = None
+    seeds: SeedList | None = None
+    recipe: dict[str, Any] = Field(default_factory=dict)
+    tried: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    # For the hardened model. The ablations and the second model have the profile's.
+    test_rows: Size = None
+    check_rows: PositiveInt = CHECK_ROWS
+    # Whether to time the command as well, which does all the work once more.
+    timed: bool = False
+
+
 class Profile(Spec):
     name: str
     generated: Generated | None = None
@@ -121,6 +137,7 @@ class Profile(Spec):
     select: SelectChapter | None = None
     probe: ProbeChapter | None = None
     protocols: ProtocolsChapter | None = None
+    harden: HardenChapter | None = None
 
 
 def load_profile(profile: "str | Path | Mapping[str, Any] | Profile") -> Profile:

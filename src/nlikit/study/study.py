@@ -17,8 +17,9 @@ from nlikit.study.profile import Generated, Profile, load_profile
 from nlikit.study.project import project_root
 from nlikit.study.results import Results
 from nlikit.study.rows import Labels, Rows, SetRows, Vectors
-from nlikit.study.run import Run
+from nlikit.study.run import Architecture, Run
 from nlikit.study.steps import Pairs, Predictor
+from nlikit.study.warm import AfterRun
 from nlikit.study.waves import Task, Work, scorings, waves
 
 Seeds = int | str | Sequence[int] | None
@@ -62,12 +63,17 @@ class Study(Results):
             training=chosen.training,
         )
 
-    def trained_on(self, run: Run, corpora: Sequence[str], sizes: Mapping[str, int | None]) -> Run:
-        """`run` on the training sets of `corpora`, with their dev sets merged in the same way."""
+    def trained_on(
+        self, run: Run, corpora: Sequence[str], sizes: Mapping[str, int | None], even_dnli: bool = True
+    ) -> Run:
+        """`run` on the training sets of `corpora`, with their dev sets merged in the same way.
+
+        One subset is three fifths of DNLI's stand-in, so `even_dnli` samples equally from each.
+        """
         # In the paper's order, so that one mixture is one run.
         names = sorted(corpora, key=ORIGINAL.index)
         tables = [self.rows(name, size=sizes.get(name)) for name in names]
-        if "DNLI" in names and sizes.get("DNLI"):  # One subset is three fifths of its stand-in.
+        if even_dnli and "DNLI" in names and sizes.get("DNLI"):
             tables[0] = tables[0].replace(even_by="subset")
         if len(names) == 1:
             return run.replace(data=tables[0], dev=self.dev(names[0]))
@@ -78,10 +84,17 @@ class Study(Results):
         if name.startswith("All4:"):
             learner = choose("learner", name.removeprefix("All4:"), self.profile.learners)
             sizes = dict.fromkeys(ORIGINAL, self.profile.learners[learner].rows)
-            return Ensemble(
-                members=tuple(self.seeded(self.trained_on(self.baseline(learner), ORIGINAL, sizes)))
-            )
+            run = self.trained_on(self.baseline(learner), ORIGINAL, sizes, even_dnli=False)
+            return Ensemble(members=tuple(self.seeded(run)))
         return self.baseline(name) if name in self.profile.learners else Checkpoint(name=name)
+
+    def trained_network(self, name: str) -> Architecture:
+        """A checkpoint, or a learner after its first run, for training to go on from."""
+        if name not in self.profile.learners:
+            return Architecture(model=name)
+        if (run := self.baseline(name)).network.vectors:
+            raise InputError(f"{name} is a classic model, and training goes on only from a transformer.")
+        return AfterRun.of(run)
 
     def planted(self, seeds: Seeds = None, **strengths: Any) -> "Study":
         """The demo profile, on a generated corpus whose biases have these strengths."""

@@ -19,6 +19,7 @@ from nlikit.progress import log
 from nlikit.study import Study
 from nlikit.study.plan import work_of
 from nlikit.study.project import own_project, project_root
+from nlikit.tools.landing import fill_landing_page
 from nlikit.tools.outputs import claim
 
 PROJECT_FILES = ("_config.yml", "_toc.yml", "notebooks", "params", "book")
@@ -44,6 +45,8 @@ def build_book(profile: str = "cpu", live: bool = False, data: Path | None = Non
         for notebook in chapters(source):
             log.info("Running %s.", notebook.name)
             _run(notebook, parameters)
+        if (landing := source / "book" / "index.md").exists():
+            fill_landing_page(landing, chapters(source))
         rendered = _render(source)
         (rendered / _MARK).touch()
         shutil.rmtree(html, ignore_errors=True)

@@ -6,8 +6,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from nlikit.errors import InputError
+
+# Left beside a new model, an old one's files could be loaded in its place.
+_CHECKPOINT_FILES = (
+    *("model.safetensors", "model.safetensors.index.json", "model-?????-of-?????.safetensors"),
+    *("vocab.txt", "vocab.json", "merges.txt", "special_tokens_map.json", "added_tokens.json"),
+)
 
 
 def claim(out: str | Path, overwrite: bool, folder: bool = True) -> Path:
@@ -36,3 +43,13 @@ def filling(folder: Path, stale: tuple[str, ...] = ()) -> Iterator[Path]:
             old.unlink(missing_ok=True)
         for path in Path(scratch).iterdir():
             shutil.move(path, folder / path.name)
+
+
+def save_checkpoint(network: Any, folder: Path, card: str) -> None:
+    """A transformer as an ordinary Hugging Face folder, with `card` as its README."""
+    from nlikit.models.load import quiet_transformers
+
+    with filling(folder, stale=_CHECKPOINT_FILES) as scratch, quiet_transformers():
+        network.model.save_pretrained(scratch)
+        network.tokenizer.save_pretrained(scratch)
+        (scratch / "README.md").write_text(card, encoding="utf-8")

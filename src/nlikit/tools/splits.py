@@ -1,4 +1,4 @@
-"""The training, dev and test pairs of `nlikit train`, from corpora and files."""
+"""The training, dev and test pairs of `nlikit train` and `harden`, from corpora and files."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -48,12 +48,13 @@ class Splits:
             self.dev = self._tables(dev, "dev")
         self.test = self._tables(test, "test")
 
-    def warn_of_leaks(self) -> None:
+    def warn_of_leaks(self, pairs: pd.DataFrame | None = None) -> None:
+        """`pairs` are those that are trained on, where that is not all of `train`."""
         for name in self.dev.keys() & _TESTED:
             log.warning(
                 "%s is a test set of the benchmark. Choosing a checkpoint on it inflates its score.", name
             )
-        trained = pd.concat(map(pair_keys, self.train.values()))
+        trained = pd.concat(map(pair_keys, self.train.values() if pairs is None else [pairs]))
         for name, table in [*self.dev.items(), *self.test.items(), *self._benchmark_at_hand()]:
             if shared := int(pair_keys(table).isin(trained).sum()):
                 log.warning(

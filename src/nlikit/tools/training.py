@@ -9,7 +9,6 @@ import pandas as pd
 from nlikit.data.corpora import Corpora
 from nlikit.data.vectors import find_vectors
 from nlikit.errors import InputError, choose, only
-from nlikit.models.load import quiet_transformers
 from nlikit.progress import log
 from nlikit.report.model_card import model_card
 from nlikit.study import (
@@ -30,16 +29,11 @@ from nlikit.study.results import Results
 from nlikit.study.rows import Vectors
 from nlikit.tools.augmenting import DEFAULT_VECTORS, augmenters
 from nlikit.tools.inputs import Columns, Order, Source
-from nlikit.tools.outputs import claim, filling
+from nlikit.tools.outputs import claim, save_checkpoint
 from nlikit.tools.splits import Splits
 
 DEBIAS = {"reweight": Reweight, "product": BiasProduct, "mixin": LearnedMixin}
 BIASES = ("overlap", "hypothesis", "length")
-# Left beside a new model, an old one's files could be loaded in its place.
-_CHECKPOINT_FILES = (
-    *("model.safetensors", "model.safetensors.index.json", "model-?????-of-?????.safetensors"),
-    *("vocab.txt", "vocab.json", "merges.txt", "special_tokens_map.json", "added_tokens.json"),
-)
 
 
 def train(
@@ -87,14 +81,10 @@ def train(
     )
     run = run.replace(debias=_debias(run, debias, bias, vectors, study.data_folder))
 
-    network: Any = run.trained(study)
-    checks = study.result(run)
-    with filling(folder, stale=_CHECKPOINT_FILES) as scratch, quiet_transformers():
-        network.model.save_pretrained(scratch)
-        network.tokenizer.save_pretrained(scratch)
-        sizes = {name: len(table) for name, table in splits.train.items()}
-        card = model_card(run, network.labels, sizes, list(splits.dev), [way.method for way in ways], checks)
-        (scratch / "README.md").write_text(card, encoding="utf-8")
+    network, checks = run.trained(study), study.result(run)
+    sizes = {name: len(table) for name, table in splits.train.items()}
+    card = model_card(run, network.labels, sizes, list(splits.dev), [way.method for way in ways], checks)
+    save_checkpoint(network, folder, card)
     return checks
 
 

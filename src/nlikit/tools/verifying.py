@@ -1,16 +1,12 @@
 """Whether the recording is true of today's code: one model is made again from the data, and compared."""
 
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 
-from nlikit.cache import cache_dir
+from nlikit.cache import empty_cache
 from nlikit.errors import InputError, choose, only
 from nlikit.report.table import Table
 from nlikit.study import Study
@@ -19,8 +15,6 @@ from nlikit.study.project import project_root
 from nlikit.study.store import Entry, Store
 from nlikit.study.waves import Task, scorings
 from nlikit.tools.book import chapter_parameters, chapters
-
-_DOWNLOADS = ("data", "glove", "nltk_data")
 
 
 @dataclass(frozen=True, repr=False)
@@ -62,7 +56,7 @@ def verify(
     recorded = Study(profile, mode="replay")
     for step in task:
         recorded.entry(step)  # so that a missing record costs no training
-    with _empty_cache():
+    with empty_cache():
         study = Study(profile, data_dir=data)
         recording, study.recording = study.recording, None
         for step in task:
@@ -76,29 +70,12 @@ def _task(chapter: str, system: str | None, seed: int, sets: str, parameters: di
     work = work_of(notebooks[choose("chapter", chapter, notebooks)], parameters)
     if not work:
         raise InputError(f"{chapter} has no runs under this profile.")
-    systems, scored_on = named(work[0][0]), {rows.name: rows for rows in work[0][1]}
-    name = next(iter(systems)) if system is None else choose("system", system, systems)
-    seeds = scorings([(systems[name], list(only("test set", sets, scored_on).values()))])
+    rows = {name: (models, tested) for systems, tested in work for name, models in named(systems).items()}
+    models, tested = rows[next(iter(rows)) if system is None else choose("system", system, rows)]
+    seeds = scorings([(models, list(only("test set", sets, {one.name: one for one in tested}).values()))])
     if not 0 <= seed < len(seeds):
         raise InputError(f"--seed counts the row's models from 0, and it has {len(seeds)}.")
     return seeds[seed]
-
-
-@contextmanager
-def _empty_cache() -> Iterator[None]:
-    """One that holds only what was downloaded."""
-    usual, before = cache_dir().absolute(), os.environ.get("NLIKIT_CACHE")
-    usual.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".partial-", dir=usual) as folder:
-        for name in _DOWNLOADS:
-            (usual / name).mkdir(exist_ok=True)
-            Path(folder, name).symlink_to(usual / name)
-        os.environ["NLIKIT_CACHE"] = folder
-        try:
-            yield
-        finally:
-            del os.environ["NLIKIT_CACHE"]
-            os.environ.update({"NLIKIT_CACHE": before} if before else {})
 
 
 def _compared(fresh: Store, recording: Store) -> pd.DataFrame:

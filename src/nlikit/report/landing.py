@@ -1,0 +1,106 @@
+"""The landing page's figure of every effect, and its table of every claim."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nlikit.data.evalset import ADVERSARIAL, SET_NAMES
+from nlikit.report.findings import Effect, Verdict, findings_in
+from nlikit.report.plots import BLUE, VERMILION, Plot, panels
+from nlikit.report.prose import listed
+from nlikit.report.table import number, origin, spoken
+
+_FULL_COLOUR = 12  # points
+_OF_THE_PAPERS = ("holds", "reversed", "not detectable", "inconclusive")
+
+
+@dataclass(frozen=True)
+class Chapter:
+    title: str
+    link: str
+    effects: list[Effect]
+    verdicts: list[Verdict]
+
+    @classmethod
+    def of(cls, notebook: Any, link: str) -> "Chapter":
+        found = list(findings_in(notebook))
+        return cls(
+            notebook.cells[0].source.partition("\n")[0].lstrip("# "),
+            link,
+            [finding for finding in found if isinstance(finding, Effect)],
+            [finding for finding in found if isinstance(finding, Verdict)],
+        )
+
+
+def effect_plot(chapters: Sequence[Chapter]) -> Plot | None:
+    from matplotlib.colors import LinearSegmentedColormap
+
+    table = pd.DataFrame(
+        {"chapter": chapter.title.partition(" ")[0]} | effect._asdict()
+        for chapter in chapters
+        for effect in chapter.effects
+    )
+    if table.empty:
+        return None
+    keys = ["chapter", "against", "method"]
+    rows = pd.MultiIndex.from_frame(table[keys].drop_duplicates())
+    names = [name for name in SET_NAMES if name in set(table.test_set)]
+    grid = table.pivot(index=keys, columns="test_set").reindex(rows)
+    differences, significant = grid.difference[names].to_numpy(float), grid.significant[names].eq(True)
+
+    figure, (axes,) = panels(8.2, 1.5 + 0.19 * len(rows))
+    colours = LinearSegmentedColormap.from_list("effect", [VERMILION, "w", BLUE])
+    image = axes.imshow(differences, cmap=colours, vmin=-_FULL_COLOUR, vmax=_FULL_COLOUR, aspect="auto")
+    for (row, column), value in np.ndenumerate(differences):
+        sure = significant.iloc[row, column]
+        ink = "w" if value > 0.7 * _FULL_COLOUR else "k" if sure or value < -0.5 * _FULL_COLOUR else "#555555"
+        text = (
+            "·" if np.isnan(value) else number(value, signed=True, digits=0).replace("+0", "0") + "*" * sure
+        )
+        axes.text(column, row, text, ha="center", va="center", size=7.5, color=ink, weight=400 + 300 * sure)
+    groups = rows.droplevel("method")
+    for row in np.flatnonzero(~groups.duplicated())[1:]:
+        axes.axhline(row - 0.5, color="k", linewidth=0.5)
+    axes.axvline(len(set(names) & set(ADVERSARIAL)) - 0.5, color="k", linewidth=0.5)
+    axes.set_xticks(range(len(names)), names, rotation=50, ha="left", rotation_mode="anchor", size=8.5)
+    axes.set_yticks(
+        range(len(rows)), [f"{method}  ({chapter[:-1]})" for chapter, _, method in rows], size=8.5
+    )
+    axes.set(xlabel="Test set: adversarial, then ordinary", ylabel="Method (chapter)")
+    axes.xaxis.set(ticks_position="top", label_position="top")
+    axes.spines[:].set_visible(False)
+    figure.colorbar(image, label="Change in score (points)", extend="both", shrink=0.5, pad=0.015)
+    baselines = listed(f"{spoken(against)} ({chapter[:-1]})" for chapter, against in groups.unique())
+    return Plot(
+        figure,
+        f"{origin(table.synthetic.any())} Each block has its own model and baseline, so compare within a "
+        f"block. The baselines are {baselines}. * is significant after Holm's correction along its row, and "
+        "a dot was not scored. The chapters give the intervals.",
+    )
+
+
+def claim_count(chapters: Sequence[Chapter]) -> str:
+    counts = Counter(found.verdict for chapter in chapters for found in chapter.verdicts)
+    tally = [f"**{counts[verdict]}** {verdict}" for verdict in _OF_THE_PAPERS if counts[verdict]]
+    total = sum(counts[verdict] for verdict in _OF_THE_PAPERS)
+    return f"The verdicts on the papers' {total} claims, at this study's scale: {listed(tally)}."
+
+
+def claim_table(chapters: Sequence[Chapter]) -> str:
+    """As Markdown, so that the build checks its links."""
+    lines = ["| Claim | Measured | Verdict |", "|---|--:|---|"]
+    for chapter in chapters:
+        lines += [f"| **[{chapter.title}]({chapter.link})** | | |"] * bool(chapter.verdicts)
+        for found in chapter.verdicts:
+            tone = found.verdict.replace(" ", "-")
+            verdict = f"[{found.verdict}]({chapter.link}){{.verdict .{tone}}}" + "†" * found.provisional
+            lines.append(f"| {found.claim} | {found.measured} | {verdict} |")
+    synthetic = any(effect.synthetic for chapter in chapters for effect in chapter.effects)
+    key = (
+        "Differences are in points unless the claim says r. Brackets hold 95% intervals. † rests on one seed."
+    )
+    return "\n".join([*lines, "", f"{origin(synthetic)} {key}"])

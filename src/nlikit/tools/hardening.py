@@ -1,0 +1,93 @@
+"""Making a trained checkpoint more robust, by the recipe of chapter 8."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from nlikit.data.corpora import Corpora
+from nlikit.data.labels import CLASSES
+from nlikit.data.pairs import pair_keys
+from nlikit.errors import InputError
+from nlikit.models.load import load_classifier
+from nlikit.progress import log
+from nlikit.report.harden import held_out_table
+from nlikit.report.model_card import hardened_card
+from nlikit.report.prose import signed
+from nlikit.scoring.comparison import compare
+from nlikit.study import Architecture
+from nlikit.study.harden import CHECK_ROWS, checks
+from nlikit.study.recipe import load_recipe
+from nlikit.study.results import Results
+from nlikit.tools.comparing import Comparison
+from nlikit.tools.inputs import Columns, Order, Source
+from nlikit.tools.outputs import claim, save_checkpoint
+from nlikit.tools.splits import Splits
+
+DEFAULT_CORPORA = ("mnli", "snli")
+# Of each training set. That is enough to find the few sentences that the edits of syntax suit.
+_POOL_ROWS = 80_000
+
+
+@dataclass(frozen=True, repr=False)
+class Hardening(Comparison):
+    """The model before and after, on held-out pairs and on their edits."""
+
+    def __repr__(self) -> str:
+        return repr(held_out_table(self.first, self.second))
+
+    def _repr_html_(self) -> str:
+        return held_out_table(self.first, self.second)._repr_html_()
+
+
+def harden(
+    model: str | Path,
+    out: str | Path,
+    *,
+    train: Source | Sequence[Source] = None,
+    dev: Source | Sequence[Source] = None,
+    recipe: str | Path | Mapping[str, Any] | None = None,
+    seed: int = 0,
+    labels: Order = None,
+    data: str | Path | None = None,
+    columns: Columns = None,
+    file_labels: Order = None,
+    overwrite: bool = False,
+) -> Hardening:
+    """Write a hardened copy of `model` to `out`, as a Hugging Face folder. `recipe` changes nlikit's own."""
+    folder, chosen = claim(out, overwrite), load_recipe(recipe)
+    order = load_classifier(str(model), labels).labels
+    if set(order) != set(CLASSES):
+        raise InputError(
+            f"{model} is two-way, and hardening needs a model that tells all three labels apart."
+        )
+    sources = DEFAULT_CORPORA if train is None else train
+    splits = Splits(Corpora(data), sources, dev, None, _POOL_ROWS, columns, file_labels)
+    pool, held_out = _apart(pd.concat(splits.train.values(), ignore_index=True), list(splits.dev.values()))
+
+    study = Results(data_dir=data)
+    network = Architecture(model=str(model), labels=",".join(order))
+    hardened = chosen.apply(network, study.give(pool), seed)
+    splits.warn_of_leaks(hardened.run.data.load(study))
+    sets = [rows for rows in checks(study.give(held_out), CHECK_ROWS) if len(rows.load(study))]
+    after, before = study.score(hardened, sets), study.score(chosen.start(network), sets)
+
+    result = Hardening(before, after, compare(before, after), {})
+    card = hardened_card(hardened.run, order, chosen, list(splits.train), repr(result))
+    save_checkpoint(hardened.network(study), folder, card)
+    for name, change in result.sets.items():
+        if change.difference < 0:
+            doubt = "" if change.ci[1] < 0 else ", which may be chance"
+            log.warning("It got worse on %s: %s points%s.", name, signed(change), doubt)
+    return result
+
+
+def _apart(train: pd.DataFrame, dev: list[pd.DataFrame]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Training and held-out pairs, none on both sides. Without dev pairs, every tenth premise is held out."""
+    held_out = pd.concat(dev) if dev else train[pd.factorize(train.premise)[0] % 10 == 0]
+    train = train[~pair_keys(train).isin(pair_keys(held_out))]
+    if train.empty:
+        raise InputError("No training pair is left once the held-out pairs are set aside. Give more pairs.")
+    return train, held_out

@@ -1,0 +1,36 @@
+"""How long `nlikit harden` takes, as a result that a chapter can record."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pandas as pd
+
+from nlikit.cache import empty_cache
+from nlikit.errors import InputError
+from nlikit.study import Checkpoint
+from nlikit.study.recipe import load_recipe
+from nlikit.study.results import Results
+from nlikit.study.steps import Step
+
+
+class HardeningTime(Step):
+    """The whole command with its defaults, from an empty cache. `recipe` is there to key the result."""
+
+    model: Checkpoint
+    recipe: str
+
+    @classmethod
+    def of(cls, model: str) -> "HardeningTime":
+        return cls(model=Checkpoint(name=model), recipe=str(load_recipe().describe()))
+
+    def compute(self, study: Results) -> pd.DataFrame:
+        data = ["--data", str(study.data_folder)] if study.data_folder else []
+        with empty_cache() as folder:
+            command = ["nlikit", "harden", self.model.name, "--out", str(Path(folder, "model")), *data]
+            started = time.perf_counter()
+            if subprocess.run([sys.executable, "-m", *command], stdout=sys.__stderr__).returncode:
+                raise InputError("`nlikit harden` failed. Its messages are above.")
+            return pd.DataFrame([{"minutes": (time.perf_counter() - started) / 60, "cores": os.cpu_count()}])
