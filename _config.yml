@@ -2,6 +2,7 @@ title: nlikit
 author: the nlikit authors
 copyright: "2026"
 only_build_toc_files: true
+bibtex_bibfiles: [book/references.bib]
 
 # `nlikit book` runs the notebooks first, through papermill, with the profile's parameters.
 execute:
@@ -9,7 +10,7 @@ execute:
   stderr_output: remove
 
 parse:
-  myst_enable_extensions: [colon_fence, dollarmath]
+  myst_enable_extensions: [attrs_inline, colon_fence, dollarmath]
 
 html:
   use_multitoc_numbering: false
@@ -20,6 +21,7 @@ launch_buttons:
 
 sphinx:
   config:
+    bibtex_reference_style: author_year
     myst_heading_anchors: 3
     nb_merge_streams: true
     html_static_path: [book/static]

@@ -10,15 +10,22 @@ parts:
       - file: notebooks/05_select
       - file: notebooks/06_probe
       - file: notebooks/07_protocols
+      - file: notebooks/08_harden
+      - file: book/departures
+      - file: book/bibliography
   - caption: Manual
     chapters:
       - file: book/manual/commands
       - file: book/manual/python
+      - file: book/manual/harden
       - file: book/manual/notebooks
+      - file: book/manual/profiles
       - file: book/manual/data
       - file: book/manual/files
       - file: book/manual/demo
       - file: book/manual/statistics
       - file: book/manual/store
+      - file: book/manual/formats
       - file: book/manual/scale
       - file: book/manual/performance
+      - file: book/manual/extending

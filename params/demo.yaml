@@ -64,3 +64,15 @@ profile:
   protocols:
     learner: InferSent
     rounds: 3
+
+  harden:
+    model: MiniLM-cold
+    recipe:  # Smaller, and one layer of the two.
+      top_layers: 1
+      training: {rate: 1.0e-3}
+      pairs: {replay: 400, true clauses: 200, unsupported clauses: 50, typos: 50, swap: 200, roles: 100,
+              modifiers: 50, frames: 100, antonyms: 50}
+    tried:
+      half way: {share: 0.5}
+    test_rows: 200
+    check_rows: 50

@@ -73,3 +73,7 @@ profile:
 
   protocols:
     learner: RoBERTa-large
+
+  harden:  # Not in the paper.
+    model: RoBERTa-large
+    second_model: BERT-base

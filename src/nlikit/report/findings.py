@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from nlikit.data.evalset import SET_NAMES
 from nlikit.scoring.comparison import compare
 from nlikit.scoring.scorecard import Scorecard
 
@@ -38,14 +39,15 @@ class Effects:
 
 
 def effects(cards: Mapping[str, Scorecard], against: str = "control") -> Effects:
-    """Each method's difference from `against`, on every set."""
+    """Each method's difference from `against`, on every set of the benchmark."""
+    names = [name for name in cards[against].sets if name in SET_NAMES]
     synthetic = any(scored.test_set.origin == "synthetic" for scored in cards[against].sets.values())
     return Effects(
         tuple(
             Effect(method, against, name, float(change.difference), bool(change.significant), synthetic)
             for method, card in cards.items()
             if method != against
-            for name, change in compare(cards[against], card).items()
+            for name, change in compare(cards[against], card, names).items()
         )
     )
 

@@ -49,7 +49,7 @@ def hardened_card(
         "Hardened with pairs from": listed(sources),
         "Ingredients, at most": listed(f"{name} ({size:,})" for name, size in recipe.pairs.items()),
         "Debiasing": "BiasProduct against Overlap" if recipe.overlap_product else "none",
-        "Trained layers": f"the top {recipe.top_layers}, with a share of {recipe.share:g} in the final weights",
+        "Trained layers": f"the top {recipe.top_layers}, with a share of {recipe.share:g} in the result",
         "Settings": _settings(run),
     }
     return _card(run, labels, facts, f"```text\n{held_out}\n```\n")

@@ -49,7 +49,7 @@ class Difference:
         """On the claim that less than `margin` points were lost."""
         if self.ci[0] > -margin:
             return "holds"
-        return "reversed" if self.ci[1] < -margin else "inconclusive"
+        return "reversed" if self.ci[1] < -margin else "not detectable"
 
 
 def compare(first: Scorecard, second: Scorecard, names: Sequence[str] | None = None) -> dict[str, Difference]:

@@ -106,7 +106,7 @@ class ProtocolsChapter(Spec):
 
 
 class HardenChapter(Spec):
-    """A model is a checkpoint or a learner. `recipe`, and each one `tried`, are changes to nlikit's recipe."""
+    """A model is a checkpoint or a learner. `recipe` changes nlikit's, and each one `tried` changes that."""
 
     model: str
     second_model: str | None = None

@@ -21,6 +21,7 @@ from nlikit.training.settings import Training
 
 DEFAULT_RECIPE = Path(__file__).with_name("recipe.yaml")
 PRODUCT = "overlap product"
+Changes = str | Path | Mapping[str, Any] | None
 
 
 class Recipe(Spec):
@@ -40,8 +41,9 @@ class Recipe(Spec):
             raise InputError("Ask for some pairs of at least one ingredient.")
         return {name: sizes[name] for name in INGREDIENTS if sizes.get(name)}
 
-    def changed(self, changes: Mapping[str, Any]) -> "Recipe":
-        """`pairs` and `training` are changed entry by entry."""
+    def changed(self, given: Changes) -> "Recipe":
+        """By a YAML file or a mapping. `pairs` and `training` are changed entry by entry."""
+        changes = _read(given) if isinstance(given, str | Path) else given or {}
         now = {"pairs": self.pairs, "training": dict(self.training)}
         merged = {name: now[name] | changes[name] for name in now if isinstance(changes.get(name), dict)}
         return self.replace(**{**changes, **merged})
@@ -73,10 +75,9 @@ class Recipe(Spec):
         return Blend(run=run, share=self.share)
 
 
-def load_recipe(changes: str | Path | Mapping[str, Any] | None = None) -> Recipe:
-    """nlikit's recipe, with the settings of a YAML file or a mapping in place of its own."""
-    recipe = Recipe(**_read(DEFAULT_RECIPE))
-    return recipe.changed(_read(changes) if isinstance(changes, str | Path) else changes or {})
+def load_recipe(changes: Changes = None) -> Recipe:
+    """nlikit's recipe, with any `changes`."""
+    return Recipe(**_read(DEFAULT_RECIPE)).changed(changes)
 
 
 def _read(path: str | Path) -> dict[str, Any]:

@@ -1,9 +1,8 @@
 """Making a trained checkpoint more robust, by the recipe of chapter 8."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -19,7 +18,7 @@ from nlikit.report.prose import signed
 from nlikit.scoring.comparison import compare
 from nlikit.study import Architecture
 from nlikit.study.harden import CHECK_ROWS, checks
-from nlikit.study.recipe import load_recipe
+from nlikit.study.recipe import Changes, load_recipe
 from nlikit.study.results import Results
 from nlikit.tools.comparing import Comparison
 from nlikit.tools.inputs import Columns, Order, Source
@@ -48,7 +47,7 @@ def harden(
     *,
     train: Source | Sequence[Source] = None,
     dev: Source | Sequence[Source] = None,
-    recipe: str | Path | Mapping[str, Any] | None = None,
+    recipe: Changes = None,
     seed: int = 0,
     labels: Order = None,
     data: str | Path | None = None,

@@ -11,6 +11,13 @@ from nlikit.methods.augment.sentences import Sentence
 
 Labelled = tuple[str, str, str]
 
+# The subcases of HANS that these edits and the frames resemble. Chapter 8 reports the others apart.
+IMITATED_SUBCASES = (
+    *("ln_subject/object_swap", "ln_passive", "le_passive"),
+    *("ln_preposition", "sn_PP_on_subject", "le_around_prepositional_phrase", "se_PP_on_obj"),
+    *("cn_adverb", "ce_adverb", "cn_embedded_under_verb", "ce_embedded_under_verb"),
+)
+
 _LETTERS = {"NN": "N", "NNP": "N", "NNS": "S", "NNPS": "S", "JJ": "J", "PRP$": "D", "IN": "i", "RB": "r"}
 _LETTERS |= {"VBD": "V", "VBZ": "V", "VBP": "V", "VBG": "G", "MD": "M", ".": "."}
 _WORDS = {

@@ -1,0 +1,42 @@
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from nlikit.study import Study
+from nlikit.study.project import own_project
+from nlikit.study.store import Store
+from nlikit.training import loop
+
+COMMAND = ("verify", "01_benchmark", "DAM", "--profile", "demo")
+
+
+@pytest.fixture
+def recording(tmp_path, monkeypatch):
+    for name in ("params", "notebooks"):
+        shutil.copytree(own_project() / name, tmp_path / name)
+    shutil.copy(own_project() / "_toc.yml", tmp_path)
+    monkeypatch.setenv("NLIKIT_PROJECT", str(tmp_path))
+    study = Study("demo", mode="record")
+    study.score(study.baseline("DAM"), study.sets("MNLI"))
+    return Store(tmp_path / "book/results")
+
+
+def test_a_record_holds_until_the_code_changes(recording, nlikit_command, monkeypatch):
+    status, printed, _ = nlikit_command(*COMMAND)
+    assert status == 0 and "Predictions on MNLI" in printed and "The record holds" in printed
+
+    train = loop.train
+    monkeypatch.setattr(loop, "train", lambda model, how, **rest: train(model, how.replace(epochs=1), **rest))
+    status, printed, _ = nlikit_command(*COMMAND)
+    assert status == 1 and "has drifted" in printed
+
+
+def test_other_inputs_are_drift_and_a_missing_record_is_an_error(recording, nlikit_command):
+    entry = next(entry for entry in recording if entry.record.spec["kind"] == "Predictions")
+    recording.write(replace(entry, record=replace(entry.record, fingerprints=["other"])))
+    status, printed, _ = nlikit_command(*COMMAND)
+    assert status == 1 and "NO" in printed
+    for wrong, message in [(["--sets", "RTE"], "not in the recording"), (["--seed", "1"], "it has 1")]:
+        status, _, messages = nlikit_command(*COMMAND, *wrong)
+        assert status == 2 and message in messages
