@@ -1,5 +1,6 @@
 """The ingredients of a recipe. Each turns one ordinary pair into new pairs, or into none."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -91,19 +92,24 @@ def frames(pair: Source) -> Iterator[Labelled]:
 
 def antonyms(pair: Source) -> Iterator[Labelled]:
     """Each comes with a synonym, or any changed word would come to mean contradiction."""
+    # Breaking NLI edits a copy of an SNLI sentence, so doing the same could make one of its rows.
+    if pair.label != "entailment" or pair.hypothesis == pair.premise:
+        return
     sentence, language = pair.tagged(pair.hypothesis), pair.language()
+    stated = set(re.findall(r"\w+", pair.premise))
 
     def options(related: Synonyms) -> list[dict[int, str]]:
         return [
             {place: word}
             for place in sentence.content_words()
+            if sentence.words[place] in stated
             for word in related(sentence.words[place], sentence.tags[place])
             if sentence.fits(place, word)
         ]
 
     if (opposite := options(language.antonyms)) and (same := options(language.synonyms)):
-        yield sentence.text, sentence.replaced(pick(opposite, pair.random)), "contradiction"
-        yield sentence.text, sentence.replaced(pick(same, pair.random)), "entailment"
+        yield pair.premise, sentence.replaced(pick(opposite, pair.random)), "contradiction"
+        yield pair.premise, sentence.replaced(pick(same, pair.random)), "entailment"
 
 
 def unseen_clauses(kind: str) -> Edit:

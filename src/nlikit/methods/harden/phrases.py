@@ -27,7 +27,7 @@ _FACTS = _entries("""
 _OPPOSITES = _entries("""
     up down, left right, hot cold, day night, yes no, open shut, big small, north south, more less, good bad,
     right wrong, black white, old new, fast slow, early late, high low, full empty, first last, one two,
-    rich poor, near far, real fake, war peace, love hate, easy hard, life death, wet dry, young old,
+    rich poor, near far, real fake, war peace, love hate, easy hard, life death, wet dry, tall short,
     plus minus, east west, strong weak, loud quiet
 """)
 _KINDS = _entries("""
