@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: book test lint bench
+.PHONY: book test browse lint bench
 
 book: .venv/installed
 	$(BIN)/nlikit book
 
 test: .venv/installed
 	$(BIN)/pytest --nbval
+
+browse: book
+	$(BIN)/pytest tests/browser
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -184,3 +184,18 @@ def test_the_onednn_product_has_torchs_gradients(shape):
     wanted = [inputs, layer.weight, layer.bias]
     ours = torch.autograd.grad(kernels._OneDnnLinear.apply(*wanted).square().sum(), wanted)
     torch.testing.assert_close(ours, torch.autograd.grad(layer(inputs).square().sum(), wanted))
+
+
+def test_no_loader_may_fetch_kernels_from_the_hub(tmp_path, monkeypatch):
+    from transformers import PreTrainedModel
+
+    asked, load = [], PreTrainedModel.from_pretrained.__func__
+
+    def watched(cls, *arguments, **options):
+        asked.append(options.get("use_kernels"))
+        return load(cls, *arguments, **options)
+
+    folder = tiny.save(tiny.classifier(), tmp_path)
+    monkeypatch.setattr(PreTrainedModel, "from_pretrained", classmethod(watched))
+    load_trainable(folder, order=CLASSES)
+    assert set(asked) == {False}

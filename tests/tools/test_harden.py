@@ -18,7 +18,7 @@ ONLY_SWAP = dict.fromkeys(INGREDIENTS, 0) | {"swap": 300}
 
 @pytest.fixture
 def model(tmp_path):
-    return tiny.save(tiny.classifier(labels=ORDER.split(",")), tmp_path / "model")
+    return tiny.save(tiny.classifier(labels=ORDER.split(","), initializer_range=0.1), tmp_path / "model")
 
 
 def test_the_command_writes_a_folder_for_transformers_and_warns_of_every_loss(
@@ -27,7 +27,7 @@ def test_the_command_writes_a_folder_for_transformers_and_warns_of_every_loss(
     from transformers import pipeline
 
     tiny.cued_pairs(600).to_csv(tmp_path / "mine.csv", index=False)
-    recipe = {"pairs": ONLY_SWAP, "top_layers": 3, "share": 1, "training": {"epochs": 8, "rate": 0.01}}
+    recipe = {"pairs": ONLY_SWAP, "top_layers": 3, "share": 1, "training": {"epochs": 12, "rate": 3e-3}}
     (tmp_path / "recipe.yaml").write_text(yaml.safe_dump(recipe))
     (data := tmp_path / "data").mkdir()
     (data / "nltk_data").symlink_to(shared / "data/nltk_data")
