@@ -77,3 +77,16 @@ profile:
     learner: MiniLM-upper
     seeds: [0]
     rounds: 1
+
+  harden:
+    model: cross-encoder/nli-MiniLM2-L6-H768
+    second_model: MiniLM-cold
+    test_rows: 3000
+    timed: true
+    tried:
+      smaller, slower: &smaller
+        pairs: {replay: 2400, true clauses: 1000, unsupported clauses: 200, typos: 0, swap: 1200}
+        training: {rate: 1.0e-4}
+      the same, share 0.7: {<<: *smaller, share: 0.7}
+      share 0.85: {share: 0.85}
+      overlap product: {overlap_product: true}

@@ -45,6 +45,7 @@ def test_roles_come_in_both_orders_and_voices_each_with_an_entailed_twin():
     [
         ("The fox met a hen.", "DT NN VBD DT NN ."),
         ("The fox chased a hen if it ran.", "DT NN VBD DT NN IN PRP VBD ."),
+        ("A fox chased a fox.", "DT NN VBD DT NN ."),
         ("The fox slept.", "DT NN VBD ."),
     ],
 )
@@ -81,6 +82,25 @@ def test_an_edit_changes_the_text_and_gives_the_label_that_follows(name, labels)
 def test_fewer_pairs_are_the_start_of_more_and_no_pairs_give_none(name):
     assert made(name, size=30).equals(made(name, size=60).head(30)) or made(name).empty
     assert made(name, PAIRS.head(0)).empty
+
+
+@pytest.mark.parametrize(
+    ("premise", "hypothesis", "new"),
+    [
+        ("A big dog barks.", "The dog is big.", ["The dog is small.", "The dog is large."]),
+        ("A big dog and a small dog bark.", "The dog is big.", []),
+        ("No big dog barks.", "The dog is not big.", []),
+        ("A huge dog barks.", "The dog is big.", []),
+        ("The dog is big.", "The dog is big.", []),
+    ],
+)
+def test_an_antonym_is_used_only_where_it_contradicts(premise, hypothesis, new):
+    def related(other):
+        return lambda word, tag: [other] * (word == "big")
+
+    language = Language(lambda words: ["JJ"] * len(words), related("large"), related("small"))
+    pairs = pd.DataFrame([(premise, hypothesis, E)], columns=COLUMNS)
+    assert edited("antonyms", pairs, 2, lambda: language).hypothesis.tolist() == new
 
 
 def clauses(held_out):

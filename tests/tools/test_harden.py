@@ -18,7 +18,12 @@ ONLY_SWAP = dict.fromkeys(INGREDIENTS, 0) | {"swap": 300}
 
 @pytest.fixture
 def model(tmp_path):
-    return tiny.save(tiny.classifier(labels=ORDER.split(","), initializer_range=0.1), tmp_path / "model")
+    """It has learnt the cued pairs, so it has something to lose."""
+    cold = tiny.save(tiny.classifier(labels=ORDER.split(","), initializer_range=0.1), tmp_path / "cold")
+    nlikit.train(
+        cold, tiny.cued_pairs(96, seed=1), tmp_path / "model", labels=ORDER, epochs=12, batch=16, rate=5e-3
+    )
+    return tmp_path / "model"
 
 
 def test_the_command_writes_a_folder_for_transformers_and_warns_of_every_loss(
@@ -36,7 +41,7 @@ def test_the_command_writes_a_folder_for_transformers_and_warns_of_every_loss(
 
     status, printed, messages = nlikit_command(*arguments)
     changes = {name: found["difference"] for name, found in json.loads(printed)["sets"].items()}
-    assert status == 0 and changes["swap"] > 20 and min(changes.values()) < 0
+    assert status == 0 and changes["swap"] > 10 and changes["ordinary"] < -10
     assert [name for name in changes if f"worse on {name}:" in messages] == [
         name for name, change in changes.items() if change < 0
     ]

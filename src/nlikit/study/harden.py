@@ -7,14 +7,14 @@ import pandas as pd
 from pydantic import PositiveInt
 
 from nlikit.data.evalset import EvalSet
-from nlikit.data.pairs import COLUMNS
+from nlikit.data.pairs import COLUMNS, fingerprint
 from nlikit.methods.augment import english
 from nlikit.methods.harden.ingredients import INGREDIENTS, Language, edited
 from nlikit.progress import log
 from nlikit.scoring.predictions import class_probabilities
 from nlikit.study.predictors import Predictions
 from nlikit.study.rows import SetRows
-from nlikit.study.steps import SOFT_TARGETS, Pairs, Predictor
+from nlikit.study.steps import SOFT_TARGETS, Input, Pairs, Predictor
 
 if TYPE_CHECKING:
     from nlikit.study.results import Results
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 CHECK_ROWS = 250
 
 
-class Ingredient(Pairs):
+class Ingredient(Pairs, Input):
     """New pairs from `data`. Their targets are any `teacher`'s answers to the pairs that they came from."""
 
     name: str
@@ -31,24 +31,35 @@ class Ingredient(Pairs):
     teacher: Predictor | None = None
 
     def load(self, study: "Results") -> pd.DataFrame:
-        return study.once((self, *study.fingerprints(self)), partial(self._made, study))
+        new, originals = self._made(study)
+        if not (self.teacher and len(new)):
+            return new
+        targets = class_probabilities(
+            study.result(Predictions(model=self.teacher, rows=study.give(originals)))
+        )
+        targets = targets / targets.sum(axis=1, keepdims=True)
+        return new.assign(**dict(zip(SOFT_TARGETS, targets.T, strict=True)))
 
-    def _made(self, study: "Results") -> pd.DataFrame:
-        pairs = _shuffled(study, self.data)
-        new = edited(self.name, pairs, self.size, partial(_language, study))
-        if len(new) < self.size:
-            log.warning("The training data gives only %d of %d pairs of %s.", len(new), self.size, self.name)
-        if self.teacher and len(new):
-            answers = study.result(
-                Predictions(model=self.teacher, rows=study.give(pairs.loc[new.source_row]))
-            )
-            targets = class_probabilities(answers)
-            new[SOFT_TARGETS] = targets / targets.sum(axis=1, keepdims=True)
-        return new
+    def fingerprint(self, study: "Results") -> str:
+        return fingerprint(self._made(study)[0])
+
+    def _made(self, study: "Results") -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The new pairs, and the ordinary pair behind each."""
+
+        def make() -> tuple[pd.DataFrame, pd.DataFrame]:
+            pairs = _shuffled(study, self.data)
+            new = edited(self.name, pairs, self.size, partial(_language, study))
+            if len(new) < self.size:
+                log.warning(
+                    "The training data gives only %d of %d pairs of %s.", len(new), self.size, self.name
+                )
+            return new, pairs.loc[new.source_row]
+
+        return study.once((self.replace(teacher=None), *study.fingerprints(self.data)), make)
 
 
 class HeldOut(SetRows):
-    """A set of `data`, edited as an ingredient is but with words that training never draws."""
+    """A set of `data`, edited as an ingredient is but with clauses and frames that training never draws."""
 
     data: Pairs
     size: PositiveInt

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 from pydantic import Field
 
+from nlikit.cache import digest
 from nlikit.models.model import Model
 from nlikit.study.run import Architecture, Run, as_model
 from nlikit.study.steps import Predictor
@@ -37,7 +38,10 @@ class Unchanged(Predictor):
         from nlikit.models.weights import weights_fingerprint
 
         network = self.network.build(study, pd.DataFrame()).eval()
-        return as_model(network, weights_fingerprint(network.state_dict()))
+        # The checkpoint's own fingerprint covers its tokeniser.
+        return as_model(
+            network, digest(weights_fingerprint(network.state_dict()), self.network.fingerprint(study))
+        )
 
 
 class Blend(Predictor):

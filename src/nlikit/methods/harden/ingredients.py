@@ -25,7 +25,7 @@ class Language(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Source:
+class Original:
     """An ordinary pair, and what an edit needs beside it. `other` is an unrelated sentence."""
 
     premise: str
@@ -40,14 +40,14 @@ class Source:
         return Sentence.tagged(text.strip(), self.language().tag)
 
 
-Edit = Callable[[Source], Iterable[Labelled]]
+Edit = Callable[[Original], Iterable[Labelled]]
 
 
-def replay(pair: Source) -> Iterator[Labelled]:
+def replay(pair: Original) -> Iterator[Labelled]:
     yield pair.premise, pair.hypothesis, pair.label
 
 
-def true_clauses(pair: Source) -> Iterator[Labelled]:
+def true_clauses(pair: Original) -> Iterator[Labelled]:
     def clause() -> str:
         return f" and {phrases.true_clause(pair.random, pair.held_out)}"
 
@@ -57,43 +57,43 @@ def true_clauses(pair: Source) -> Iterator[Labelled]:
         yield extended(pair.premise, clause() + clause()), pair.hypothesis, pair.label
 
 
-def unsupported_clauses(pair: Source) -> Iterator[Labelled]:
+def unsupported_clauses(pair: Original) -> Iterator[Labelled]:
     """Without these, true clauses would teach a model to skip whatever follows "and"."""
     if pair.label == "entailment" and len(pair.other.split()) <= 8:
         clause = syntax.continued(pair.tagged(pair.other)).rstrip(".!? ")
         yield pair.premise, extended(pair.hypothesis, f" and {clause}"), "non-entailment"
 
 
-def typos(pair: Source) -> Iterator[Labelled]:
+def typos(pair: Original) -> Iterator[Labelled]:
     if text := misspelt(pair.hypothesis, pair.random):
         yield pair.premise, text, pair.label
 
 
-def swap(pair: Source) -> Iterator[Labelled]:
+def swap(pair: Original) -> Iterator[Labelled]:
     if pair.label != "non-entailment":
         yield pair.hypothesis, pair.premise, swapped_label(pair.label)
 
 
-def roles(pair: Source) -> Iterator[Labelled]:
+def roles(pair: Original) -> Iterator[Labelled]:
     return syntax.exchanged_roles(pair.tagged(pair.hypothesis), pair.random)
 
 
-def modifiers(pair: Source) -> Iterator[Labelled]:
+def modifiers(pair: Original) -> Iterator[Labelled]:
     if syntax.may_have_modifier(pair.hypothesis):
         yield from syntax.nearest_noun(pair.tagged(pair.hypothesis), pair.random)
 
 
-def frames(pair: Source) -> Iterator[Labelled]:
+def frames(pair: Original) -> Iterator[Labelled]:
     if pair.hypothesis.rstrip().endswith("."):
         clause = syntax.continued(pair.tagged(pair.hypothesis))
         for label, openings in phrases.FRAMES.items():
             yield f"{phrases.drawn(openings, pair.random, pair.held_out)} {clause}", pair.hypothesis, label
 
 
-def antonyms(pair: Source) -> Iterator[Labelled]:
+def antonyms(pair: Original) -> Iterator[Labelled]:
     """Each comes with a synonym, or any changed word would come to mean contradiction."""
     # Breaking NLI edits a copy of an SNLI sentence, so doing the same could make one of its rows.
-    if pair.label != "entailment" or pair.hypothesis == pair.premise:
+    if pair.label != "entailment" or pair.hypothesis == pair.premise or syntax.UNSAFE.search(pair.hypothesis):
         return
     sentence, language = pair.tagged(pair.hypothesis), pair.language()
     stated = set(re.findall(r"\w+", pair.premise))
@@ -104,7 +104,7 @@ def antonyms(pair: Source) -> Iterator[Labelled]:
             for place in sentence.content_words()
             if sentence.words[place] in stated
             for word in related(sentence.words[place], sentence.tags[place])
-            if sentence.fits(place, word)
+            if sentence.fits(place, word) and word not in stated
         ]
 
     if (opposite := options(language.antonyms)) and (same := options(language.synonyms)):
@@ -113,7 +113,7 @@ def antonyms(pair: Source) -> Iterator[Labelled]:
 
 
 def unseen_clauses(kind: str) -> Edit:
-    def edit(pair: Source) -> Iterator[Labelled]:
+    def edit(pair: Original) -> Iterator[Labelled]:
         before, after = pick(phrases.UNSEEN_CLAUSES[kind], pair.random).split("{}")
         text = syntax.continued(pair.tagged(pair.hypothesis)) if before else pair.hypothesis
         yield pair.premise, before + extended(text, after), pair.label
@@ -145,6 +145,6 @@ def edited(
     rows: Iterator[tuple[Any, ...]] = (
         (*new, row)
         for (row, *pair), other in zip(pairs[COLUMNS].itertuples(), others, strict=True)
-        for new in EDITS[name](Source(pair[0], pair[1], pair[2], other, random, held_out, language))
+        for new in EDITS[name](Original(pair[0], pair[1], pair[2], other, random, held_out, language))
     )
     return pd.DataFrame(islice(rows, size), columns=[*COLUMNS, "source_row"])

@@ -28,7 +28,7 @@ _WORDS = {
 }
 _WORD_LETTERS = {word: letter for letter, words in _WORDS.items() for word in words.split()}
 # These could undo an entailment, or make an exchange of roles harmless.
-_UNSAFE = re.compile(r"\b(no|not|never|if|or|unless|only|few)\b|n't|[?\"]", re.IGNORECASE)
+UNSAFE = re.compile(r"\b(no|not|never|if|or|unless|only|few)\b|n't|[?\"]", re.IGNORECASE)
 _SYMMETRIC = {"be", "have", "do", "become", "remain", "seem", "meet", "marry", "resemble", "equal", "match"}
 
 _NOUN = r"D?J{0,2}N?[NS]"
@@ -87,7 +87,10 @@ def _match(shape: re.Pattern, sentence: Sentence) -> re.Match | None:
         _WORD_LETTERS.get(word.lower()) or (_LETTERS.get(tag, "x") if word.isalpha() or tag == "." else "x")
         for word, tag in zip(sentence.words, sentence.tags, strict=True)
     )
-    return None if _UNSAFE.search(sentence.text) else shape.match(letters)
+    if UNSAFE.search(sentence.text) or not (found := shape.match(letters)):
+        return None
+    first, second = (sentence.words[found.end(group) - 1].lower() for group in (1, 3))
+    return found if first != second else None
 
 
 def _either_order(sentence: Sentence, found: re.Match, random: Random) -> list[tuple[str, bool]]:
