@@ -7,8 +7,9 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 book: .venv/installed
 	$(BIN)/nlikit book
 
+# Two processes with a thread each are quicker than one with two. A notebook's cells must stay together.
 test: .venv/installed
-	$(BIN)/pytest --nbval
+	OMP_NUM_THREADS=1 $(BIN)/pytest --nbval --numprocesses 2 --dist loadfile
 
 browse: book
 	$(BIN)/pytest tests/browser

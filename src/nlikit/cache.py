@@ -23,18 +23,16 @@ def cache_dir() -> Path:
 @contextmanager
 def empty_cache() -> Iterator[str]:
     """For this block, the cache holds only what was downloaded."""
-    usual, before = cache_dir().absolute(), os.environ.get("NLIKIT_CACHE")
+    from unittest.mock import patch
+
+    usual = cache_dir().absolute()
     usual.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".partial-", dir=usual) as folder:
         for name in _DOWNLOADS:
             (usual / name).mkdir(exist_ok=True)
             Path(folder, name).symlink_to(usual / name)
-        os.environ["NLIKIT_CACHE"] = folder
-        try:
+        with patch.dict(os.environ, NLIKIT_CACHE=folder):
             yield folder
-        finally:
-            del os.environ["NLIKIT_CACHE"]
-            os.environ.update({"NLIKIT_CACHE": before} if before else {})
 
 
 def digest(*parts: object) -> str:

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
+import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from nlikit.errors import InputError
@@ -50,6 +52,13 @@ class Spec(BaseModel):
             hints = get_close_matches(str(fault["loc"][-1]), cls.model_fields, 1)
             return f"Unknown setting {place!r}." + "".join(f" Did you mean {hint!r}?" for hint in hints)
         return f"{place}: {fault['msg'].removeprefix('Value error, ').rstrip('.')}."
+
+
+def read_yaml(path: Path, what: str) -> Any:
+    try:
+        return yaml.safe_load(path.expanduser().read_bytes())
+    except (OSError, yaml.YAMLError) as error:
+        raise InputError(f"Cannot read the {what} {path}: {error}") from error
 
 
 def specs_in(value: object) -> Iterator[Spec]:

@@ -32,11 +32,10 @@ def test_a_record_holds_until_the_code_changes(recording, nlikit_command, monkey
     assert status == 1 and "has drifted" in printed
 
 
-def test_other_inputs_are_drift_and_a_missing_record_is_an_error(recording, nlikit_command):
+def test_other_inputs_and_a_missing_record_are_errors(recording, nlikit_command):
     entry = next(entry for entry in recording if entry.record.spec["kind"] == "Predictions")
     recording.write(replace(entry, record=replace(entry.record, fingerprints=["other"])))
-    status, printed, _ = nlikit_command(*COMMAND)
-    assert status == 1 and "NO" in printed
-    for wrong, message in [(["--sets", "RTE"], "not in the recording"), (["--seed", "1"], "it has 1")]:
+    faults = [([], "other rows"), (["--sets", "RTE"], "not in the recording"), (["--seed", "1"], "it has 1")]
+    for wrong, message in faults:
         status, _, messages = nlikit_command(*COMMAND, *wrong)
         assert status == 2 and message in messages

@@ -65,6 +65,7 @@ def test_held_out_pairs_are_never_trained_on():
     train, held_out = _apart(pairs, [])
     assert len(held_out) >= 20 and not set(train.premise) & set(held_out.premise)
     assert len(_apart(pairs, [pairs.head(5)])[0]) == 195
+    assert len(_apart(pairs, [pairs.tail(1)])[0]) == 100
     with pytest.raises(nlikit.InputError, match="No training pair is left"):
         _apart(pairs, [pairs])
 

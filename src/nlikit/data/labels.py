@@ -8,6 +8,9 @@ import pandas as pd
 
 from nlikit.errors import InputError
 
+# A model's labels in the order of its outputs, as a list or with commas between.
+Order = str | Sequence[str] | None
+
 CLASSES = ("entailment", "neutral", "contradiction")
 ENTAILMENT_OR_NOT = ("entailment", "non-entailment")
 

@@ -1,5 +1,8 @@
 """Faster CPU forms of the two operations that take most of a transformer's time."""
 
+import platform
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,18 +11,23 @@ from torch import Tensor, nn
 
 
 def linear(inputs: Tensor, layer: nn.Linear) -> Tensor:
-    """`layer(inputs)` for a matrix.
-
-    torch multiplies float32 with MKL, which leaves AVX-512 unused on AMD processors. oneDNN uses it.
-    """
+    """`layer(inputs)` for a matrix."""
     plain_float32 = inputs.is_cpu and inputs.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
-    if (
-        plain_float32
-        and torch.backends.cpu.get_cpu_capability() == "AVX512"
-        and torch.backends.mkldnn.is_available()
-    ):
+    if plain_float32 and _onednn_is_faster():
         return _OneDnnLinear.apply(inputs, layer.weight, layer.bias)
     return layer(inputs)
+
+
+@cache
+def _onednn_is_faster() -> bool:
+    """torch multiplies with MKL, which leaves AVX-512 unused on AMD processors, but is faster on Intel's."""
+    about = Path("/proc/cpuinfo")
+    is_amd = "AuthenticAMD" in (about.read_text() if about.exists() else platform.processor())
+    return (
+        is_amd
+        and torch.backends.cpu.get_cpu_capability() == "AVX512"
+        and torch.backends.mkldnn.is_available()
+    )
 
 
 def _times_transposed(left: Tensor, right: Tensor, bias: Tensor | None = None) -> Tensor:

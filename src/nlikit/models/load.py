@@ -1,6 +1,6 @@
 """Loading Hugging Face checkpoints, to predict with or to train."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from safetensors import SafetensorError
 
-from nlikit.data.labels import CLASSES, parse_order
+from nlikit.data.labels import CLASSES, Order, parse_order
 from nlikit.errors import InputError
 from nlikit.models.checkpoint import (
     checkpoint_config,
@@ -22,8 +22,6 @@ from nlikit.models.device import Precision, default_precision, device
 from nlikit.models.label_order import PROBE_PAIRS, output_names, settle_order, stated_order
 from nlikit.models.packed import PackedTransformer, can_pack
 from nlikit.models.transformer import Transformer
-
-Order = str | Sequence[str] | None
 
 
 def load_classifier(name: str, order: Order = None, precision: Precision | None = None) -> Classifier:

@@ -4,7 +4,7 @@ from nlikit.report.benchmark import against_paper, corpus_table, gaps, paper_bas
 from nlikit.report.biases import bias_table
 from nlikit.report.claims import Claim, claim, verdicts
 from nlikit.report.findings import effects
-from nlikit.report.harden import change_table, parts, search_table, target_table
+from nlikit.report.harden import change_table, parts, search_table
 from nlikit.report.merge import weight_table
 from nlikit.report.papers import paper_table
 from nlikit.report.plots import correlation_plot, difference_plot, histogram_plot, line_plot
@@ -16,6 +16,7 @@ from nlikit.report.runs import run_table
 from nlikit.report.scores import breakdown_table, difference_table, score_table, seed_table
 from nlikit.report.select import curve_plot, step_table
 from nlikit.report.table import Table
+from nlikit.report.target import target_table
 
 __all__ = [
     "Claim",

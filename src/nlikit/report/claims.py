@@ -6,7 +6,7 @@ from typing import Literal
 
 import pandas as pd
 
-from nlikit.report.findings import Verdict
+from nlikit.report.findings import Judgement
 from nlikit.report.prose import Prose, say
 from nlikit.report.table import Cell, Table, interval, number, whose
 from nlikit.scoring.comparison import Difference, mean_difference
@@ -65,7 +65,7 @@ def verdicts(stated: Iterable[Claim | None], card: Scorecard, note: str = "") ->
             "verdict": Cell(verdict, doubts, _TONES.get(verdict, "")),
         }
         reached.append(
-            Verdict(claim.text, str(rows[claim.text]["measured"]), verdict, bool(found.provisional))
+            Judgement(claim.text, str(rows[claim.text]["measured"]), verdict, bool(found.provisional))
         )
     methods = {
         False: "A verdict needs p < 0.05 after Holm's correction across these claims.",

@@ -11,11 +11,12 @@ from nlikit.scoring.scorecard import Scorecard
 _KEY = "nlikit"
 
 
-class Verdict(NamedTuple):
+class Judgement(NamedTuple):
     claim: str
     measured: str
     verdict: str
     provisional: bool = False
+    of_a_paper: bool = True
 
 
 class Effect(NamedTuple):
@@ -52,13 +53,13 @@ def effects(cards: Mapping[str, Scorecard], against: str = "control") -> Effects
     )
 
 
-def metadata(findings: Iterable[Verdict | Effect]) -> dict[str, Any]:
+def metadata(findings: Iterable[Judgement | Effect]) -> dict[str, Any]:
     listed = [[type(finding).__name__, *finding] for finding in findings]
     return {_KEY: listed} if listed else {}
 
 
-def findings_in(notebook: Mapping[str, Any]) -> Iterator[Verdict | Effect]:
+def findings_in(notebook: Mapping[str, Any]) -> Iterator[Judgement | Effect]:
     for cell in notebook["cells"]:
         for output in cell.get("outputs", []):
             for kind, *fields in output.get("metadata", {}).get(_KEY, []):
-                yield Verdict(*fields) if kind == "Verdict" else Effect(*fields)
+                yield Judgement(*fields) if kind == "Judgement" else Effect(*fields)

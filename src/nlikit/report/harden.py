@@ -1,23 +1,19 @@
-"""A model before and after hardening, and the target that it was set."""
+"""A model before and after hardening."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import pandas as pd
 
-from nlikit.data.evalset import ADVERSARIAL, GENERALISATION
-from nlikit.report.findings import Verdict
-from nlikit.report.prose import listed, signed
 from nlikit.report.scores import Cards, caption, difference_cell, difference_table, score_cell
-from nlikit.report.table import Cell, Table, number, whose
-from nlikit.scoring.comparison import Difference, compare
+from nlikit.report.table import Table, number, whose
+from nlikit.report.target import GUARDED, no_worse, verdict_cell
+from nlikit.scoring.comparison import compare
 from nlikit.scoring.scorecard import Scorecard
 
-GAIN, MARGIN, MNLI_MARGIN, MINUTES, ENOUGH_ROWS = 4, 2, 1, 20, 3000
 _PAIRED = (
     "Differences have paired 95% intervals, and * is significant after Holm's correction down the table."
 )
-_TONES = {"met": "up", "not met": "down", "yes": "up", "no": "down"}
 
 
 def change_table(before: Scorecard, after: Scorecard, names: Sequence[str], judged: bool = False) -> Table:
@@ -34,8 +30,7 @@ def change_table(before: Scorecard, after: Scorecard, names: Sequence[str], judg
         if after.seeds > 1:
             row["seeds"] = ", ".join(map(number, after[name].seeds))
         if judged:
-            verdict = _no_worse(change, size) if name in (*ADVERSARIAL, *GENERALISATION) else ""
-            row["no worse"] = Cell(verdict, tone=_TONES.get(verdict, ""))
+            row["no worse"] = verdict_cell(no_worse(change, size)) if name in GUARDED else ""
     return Table(pd.DataFrame(rows).T, caption({"after": after}, names, _PAIRED))
 
 
@@ -68,55 +63,3 @@ def parts(card: Scorecard, name: str, groups: pd.Series) -> Scorecard:
     return Scorecard(
         replace(piece, test_set=replace(piece.test_set, name=group)) for group, piece in pieces.items()
     )
-
-
-def target_table(before: Scorecard, after: Scorecard, timed: Mapping[str, float] | None) -> Table:
-    """`timed` has the command's `minutes` and `cores`."""
-    changes = compare(before, after, [*ADVERSARIAL, *GENERALISATION, "adversarial", "MNLI"])
-    sets: dict[str, list[str]] = {"yes": [], "no": [], "inconclusive": []}
-    for name in (*ADVERSARIAL, *GENERALISATION):
-        sets[_no_worse(changes[name], len(after.sets[name].test_set.rows))].append(name)
-    others = [f"{verdict}: {listed(sets[verdict])}" for verdict in ("no", "inconclusive") if sets[verdict]]
-    gain, mnli = changes["adversarial"], changes["MNLI"]
-    found = [
-        Verdict(
-            f"The adversarial average rises by at least {GAIN} points",
-            signed(gain),
-            _met(gain.difference >= GAIN),
-        ),
-        Verdict(
-            f"No adversarial or generalisation set is worse, by a margin of {MARGIN} points",
-            "; ".join([f"yes: {len(sets['yes'])} sets", *others]),
-            "not met" if sets["no"] else "inconclusive" if sets["inconclusive"] else "met",
-        ),
-        Verdict(
-            f"MNLI falls by at most {MNLI_MARGIN} point", signed(mnli), _met(mnli.difference >= -MNLI_MARGIN)
-        ),
-        Verdict(
-            f"The command takes at most {MINUTES} minutes on two cores",
-            f"{timed['minutes']:.1f} minutes on {timed['cores']:g} cores" if timed else "",
-            _met(timed["minutes"] <= MINUTES) if timed and timed["cores"] <= 2 else "not measured",
-        ),
-    ]
-    rows = {
-        part.claim: {
-            "measured": part.measured,
-            "verdict": Cell(part.verdict, tone=_TONES.get(part.verdict, "")),
-        }
-        for part in found
-    }
-    method = "The first and third parts are judged on the measured difference, whatever its interval."
-    text = caption({"after": after}, ["adversarial", "generalisation", "MNLI"], method)
-    return Table(pd.DataFrame(rows).T.rename_axis("target"), text, ("measured",), tuple(found))
-
-
-def _no_worse(change: Difference, rows: int) -> str:
-    """A set with enough rows fails unless it passes. A smaller one fails only if it is surely worse."""
-    verdict = change.no_worse(MARGIN)
-    if verdict == "holds":
-        return "yes"
-    return "no" if verdict == "reversed" or rows >= ENOUGH_ROWS else "inconclusive"
-
-
-def _met(condition: bool) -> str:
-    return "met" if condition else "not met"

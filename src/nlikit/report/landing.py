@@ -3,19 +3,19 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
 
 from nlikit.data.evalset import ADVERSARIAL, SET_NAMES
-from nlikit.report.findings import Effect, Verdict, findings_in
+from nlikit.report.findings import Effect, Judgement, findings_in
 from nlikit.report.plots import BLUE, VERMILION, Plot, panels
 from nlikit.report.prose import listed
 from nlikit.report.table import number, origin, spoken
+from nlikit.scoring.comparison import Verdict
 
 _FULL_COLOUR = 12  # points
-_OF_THE_PAPERS = ("holds", "reversed", "not detectable", "inconclusive")
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Chapter:
     title: str
     link: str
     effects: list[Effect]
-    verdicts: list[Verdict]
+    verdicts: list[Judgement]
 
     @classmethod
     def of(cls, notebook: Any, link: str) -> "Chapter":
@@ -32,7 +32,7 @@ class Chapter:
             notebook.cells[0].source.partition("\n")[0].lstrip("# "),
             link,
             [finding for finding in found if isinstance(finding, Effect)],
-            [finding for finding in found if isinstance(finding, Verdict)],
+            [finding for finding in found if isinstance(finding, Judgement)],
         )
 
 
@@ -84,10 +84,9 @@ def effect_plot(chapters: Sequence[Chapter]) -> Plot | None:
 
 
 def claim_count(chapters: Sequence[Chapter]) -> str:
-    counts = Counter(found.verdict for chapter in chapters for found in chapter.verdicts)
-    tally = [f"**{counts[verdict]}** {verdict}" for verdict in _OF_THE_PAPERS if counts[verdict]]
-    total = sum(counts[verdict] for verdict in _OF_THE_PAPERS)
-    return f"The verdicts on the papers' {total} claims, at this study's scale: {listed(tally)}."
+    counts = Counter(found.verdict for chapter in chapters for found in chapter.verdicts if found.of_a_paper)
+    tally = [f"“{verdict}” for **{counts[verdict]}**" for verdict in get_args(Verdict) if counts[verdict]]
+    return f"Of the papers' {counts.total()} claims, the verdict at this scale is {listed(tally)}."
 
 
 def claim_table(chapters: Sequence[Chapter]) -> str:

@@ -7,7 +7,7 @@ from html import escape
 import pandas as pd
 
 from nlikit.data.evalset import EvalSet
-from nlikit.report.findings import Verdict, metadata
+from nlikit.report.findings import Judgement, metadata
 
 HEADINGS = {"adversarial": "Adv. avg.", "generalisation": "Gen. avg."}
 
@@ -45,7 +45,7 @@ class Table:
     cells: pd.DataFrame
     caption: str = ""
     words: tuple[str, ...] = ()
-    verdicts: tuple[Verdict, ...] = ()
+    verdicts: tuple[Judgement, ...] = ()
 
     def __repr__(self) -> str:
         return f"{self.cells.map(str).to_string()}\n{self.caption}".rstrip()

@@ -4,11 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-import yaml
 from pydantic import Field, NonNegativeInt, PositiveInt
 
 from nlikit.errors import InputError, choose
-from nlikit.spec import Spec
+from nlikit.spec import Spec, read_yaml
 from nlikit.study.augment import AugmenterModels
 from nlikit.study.cluster import Cluster
 from nlikit.study.harden import CHECK_ROWS
@@ -147,10 +146,7 @@ def load_profile(profile: "str | Path | Mapping[str, Any] | Profile") -> Profile
     if isinstance(profile, Mapping):
         return Profile(**profile)
     path = _locate(str(profile))
-    try:
-        content = yaml.safe_load(path.read_bytes())
-    except (OSError, yaml.YAMLError) as error:
-        raise InputError(f"Cannot read the profile {path}: {error}") from error
+    content = read_yaml(path, "profile")
     if not isinstance(content, dict) or not isinstance(content.get("profile"), dict):
         raise InputError(f"{path} is not a profile: its settings must stand under the key `profile`.")
     return Profile(**content["profile"])

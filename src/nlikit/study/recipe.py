@@ -4,12 +4,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import yaml
 from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
 
 from nlikit.errors import InputError, choose
 from nlikit.methods.harden.ingredients import INGREDIENTS, SELF_TAUGHT
-from nlikit.spec import Spec
+from nlikit.spec import Spec, read_yaml
 from nlikit.study.biases import Overlap
 from nlikit.study.debias import BiasProduct
 from nlikit.study.harden import Ingredient
@@ -81,10 +80,7 @@ def load_recipe(changes: Changes = None) -> Recipe:
 
 
 def _read(path: str | Path) -> dict[str, Any]:
-    try:
-        content = yaml.safe_load(Path(path).expanduser().read_bytes())
-    except (OSError, yaml.YAMLError) as error:
-        raise InputError(f"Cannot read the recipe {path}: {error}") from error
+    content = read_yaml(Path(path), "recipe")
     if not isinstance(content, dict) or not all(isinstance(key, str) for key in content):
         raise InputError(f"{path} is not a recipe. It needs settings like those of {DEFAULT_RECIPE}.")
     return content

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from nlikit.data.files import write_table
-from nlikit.data.labels import covered
+from nlikit.data.labels import Order, covered
 from nlikit.data.pairs import pair_keys
 from nlikit.errors import InputError
 from nlikit.methods.audit import FOLDS, give_away_words, shortcut_predictions
@@ -17,7 +17,7 @@ from nlikit.report.audit import audit_tables
 from nlikit.scoring.comparison import LEVEL
 from nlikit.scoring.metrics import is_correct
 from nlikit.scoring.statistics import mcnemar, wilson_interval
-from nlikit.tools.inputs import Columns, Order, Source, pairs_from
+from nlikit.tools.inputs import Columns, Source, pairs_from
 from nlikit.tools.outputs import claim, filling
 
 FORMAT_VERSION = 1

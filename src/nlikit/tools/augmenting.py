@@ -4,12 +4,13 @@ from pathlib import Path
 
 import pandas as pd
 
+from nlikit.data.labels import Order
 from nlikit.errors import only
 from nlikit.progress import log
 from nlikit.study.augment import Augmenter, AugmenterModels, NewRows
 from nlikit.study.results import Results
 from nlikit.study.rows import Vectors
-from nlikit.tools.inputs import Columns, Order, Source, pairs_from
+from nlikit.tools.inputs import Columns, Source, pairs_from
 
 DEFAULT_VECTORS = "glove.6B.100d"
 _ADDED = ["source_row", "method", "changed"]

@@ -5,10 +5,10 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from unittest.mock import patch
 
 import nbformat
 import papermill
@@ -39,7 +39,8 @@ def build_book(profile: str = "cpu", live: bool = False, data: Path | None = Non
     if live and study.profile.cluster:  # All at once, so that no chapter waits for another.
         study.launch_all([work for notebook in chapters(root) for work in work_of(notebook, parameters)])
     build.mkdir(exist_ok=True)
-    with TemporaryDirectory(prefix="source-", dir=build) as scratch, _project_for_kernels(root):
+    for_kernels = patch.dict(os.environ, NLIKIT_PROJECT=str(root))
+    with TemporaryDirectory(prefix="source-", dir=build) as scratch, for_kernels:
         source = Path(scratch)
         _copy_project(root, source, skip=("results",))
         for notebook in chapters(source):
@@ -97,17 +98,6 @@ def _copy_project(root: Path, target: Path, skip: tuple[str, ...] = ()) -> None:
             )
         else:
             shutil.copyfile(root / name, target / name)
-
-
-@contextmanager
-def _project_for_kernels(root: Path) -> Iterator[None]:
-    before = os.environ.copy()
-    os.environ["NLIKIT_PROJECT"] = str(root)
-    try:
-        yield
-    finally:
-        os.environ.clear()
-        os.environ.update(before)
 
 
 def _run(notebook: Path, parameters: dict[str, Any]) -> None:

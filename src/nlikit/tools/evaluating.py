@@ -6,13 +6,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from nlikit.data.labels import Order
 from nlikit.data.pairs import TEXT
 from nlikit.models.function import FunctionModel
 from nlikit.models.model import Ensemble, Model
 from nlikit.scoring.scorecard import Scorecard
 from nlikit.scoring.scores import Scored
 from nlikit.tools.evaluation import Evaluation
-from nlikit.tools.inputs import Columns, Order, Source, check_limit, chosen_sets
+from nlikit.tools.inputs import Columns, Source, check_limit, chosen_sets
 
 
 def evaluate(

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from nlikit.data.corpora import Corpora
-from nlikit.data.labels import CLASSES
+from nlikit.data.labels import CLASSES, Order
 from nlikit.data.pairs import pair_keys
 from nlikit.errors import InputError
 from nlikit.models.load import load_classifier
@@ -21,7 +21,7 @@ from nlikit.study.harden import CHECK_ROWS, checks
 from nlikit.study.recipe import Changes, load_recipe
 from nlikit.study.results import Results
 from nlikit.tools.comparing import Comparison
-from nlikit.tools.inputs import Columns, Order, Source
+from nlikit.tools.inputs import Columns, Source
 from nlikit.tools.outputs import claim, save_checkpoint
 from nlikit.tools.splits import Splits
 
@@ -86,7 +86,8 @@ def harden(
 def _apart(train: pd.DataFrame, dev: list[pd.DataFrame]) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Training and held-out pairs, none on both sides. Without dev pairs, every tenth premise is held out."""
     held_out = pd.concat(dev) if dev else train[pd.factorize(train.premise)[0] % 10 == 0]
-    train = train[~pair_keys(train).isin(pair_keys(held_out))]
+    # Some edits read the hypothesis alone.
+    train = train[~pair_keys(train).isin(pair_keys(held_out)) & ~train.hypothesis.isin(held_out.hypothesis)]
     if train.empty:
         raise InputError("No training pair is left once the held-out pairs are set aside. Give more pairs.")
     return train, held_out

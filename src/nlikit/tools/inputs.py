@@ -10,11 +10,11 @@ from nlikit.data.benchmark import Benchmark, sets_in
 from nlikit.data.corpora import Corpora
 from nlikit.data.evalset import EvalSet, parse_set_names
 from nlikit.data.files import as_pairs, read_pairs
+from nlikit.data.labels import Order
 from nlikit.errors import InputError
 
 Source = Any  # a path, a DataFrame or a datasets.Dataset
 Columns = str | Mapping[str, str] | None
-Order = str | Sequence[str] | None
 
 
 def pairs_from(

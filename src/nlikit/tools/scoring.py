@@ -9,13 +9,14 @@ import pandas as pd
 
 from nlikit.data.evalset import SET_NAMES, EvalSet
 from nlikit.data.files import read_lines, read_table
+from nlikit.data.labels import Order
 from nlikit.data.pairs import TEXT
 from nlikit.errors import InputError
 from nlikit.scoring.predictions import from_labels
 from nlikit.scoring.scorecard import Scorecard
 from nlikit.scoring.scores import Scored
 from nlikit.tools.evaluation import PREDICTIONS, Evaluation, predictions_in
-from nlikit.tools.inputs import Columns, Order, Source, chosen_sets, pairs_from
+from nlikit.tools.inputs import Columns, Source, chosen_sets, pairs_from
 
 
 def score(

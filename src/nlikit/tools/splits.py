@@ -8,10 +8,11 @@ import pandas as pd
 from nlikit.data.benchmark import RECIPES
 from nlikit.data.corpora import Corpora, split_name
 from nlikit.data.download.registry import CORPORA
+from nlikit.data.labels import Order
 from nlikit.data.pairs import pair_keys, sample
 from nlikit.errors import InputError, choose
 from nlikit.progress import log
-from nlikit.tools.inputs import Columns, Order, Source, check_limit, name_of, pairs_from
+from nlikit.tools.inputs import Columns, Source, check_limit, name_of, pairs_from
 
 # A corpus's own dev split is cut to this, since it is scored at every check.
 _DEV_ROWS = 2000
@@ -49,8 +50,8 @@ class Splits:
         self.test = self._tables(test, "test")
 
     def warn_of_leaks(self, pairs: pd.DataFrame | None = None) -> None:
-        """`pairs` are those that are trained on, where that is not all of `train`."""
-        for name in self.dev.keys() & _TESTED:
+        """Hardening gives the `pairs` that it trains on. Its dev pairs choose no checkpoint."""
+        for name in self.dev.keys() & _TESTED if pairs is None else ():
             log.warning(
                 "%s is a test set of the benchmark. Choosing a checkpoint on it inflates its score.", name
             )

@@ -33,4 +33,6 @@ class HardeningTime(Step):
             started = time.perf_counter()
             if subprocess.run([sys.executable, "-m", *command], stdout=sys.__stderr__).returncode:
                 raise InputError("`nlikit harden` failed. Its messages are above.")
-            return pd.DataFrame([{"minutes": (time.perf_counter() - started) / 60, "cores": os.cpu_count()}])
+            minutes = (time.perf_counter() - started) / 60
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        return pd.DataFrame([{"minutes": minutes, "cores": cores}])

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from nlikit.data.corpora import Corpora
+from nlikit.data.labels import Order
 from nlikit.data.vectors import find_vectors
 from nlikit.errors import InputError, choose, only
 from nlikit.progress import log
@@ -28,7 +29,7 @@ from nlikit.study.merge import Merged
 from nlikit.study.results import Results
 from nlikit.study.rows import Vectors
 from nlikit.tools.augmenting import DEFAULT_VECTORS, augmenters
-from nlikit.tools.inputs import Columns, Order, Source
+from nlikit.tools.inputs import Columns, Source
 from nlikit.tools.outputs import claim, save_checkpoint
 from nlikit.tools.splits import Splits
 

@@ -33,7 +33,7 @@ class Verification:
             {
                 "rows": self.found.rows,
                 "same inputs": self.found.same_inputs.map({True: "yes", False: "NO"}),
-                "labels changed": self.found.changed.map("{:.1f}%".format),
+                "labels changed": self.found.changed.map("{:.1f}%".format).replace("nan%", "–"),
                 "largest gap": self.found.gap.map("{:.3g}".format),
             }
         )
@@ -54,10 +54,14 @@ def verify(
     """Compute a row of a chapter's table and all that it builds on, with nothing stored or cached."""
     task = _task(chapter, system, seed, sets, chapter_parameters(profile, True, data))
     recorded = Study(profile, mode="replay")
-    for step in task:
-        recorded.entry(step)  # so that a missing record costs no training
+    records = [recorded.entry(step).record for step in task]
     with empty_cache():
         study = Study(profile, data_dir=data)
+        if [record.fingerprints for record in records] != list(map(study.fingerprints, task)):
+            raise InputError(
+                "The record was made from other rows or weights. Either the data folder is not the "
+                "recording's, or the code now draws other rows."
+            )
         recording, study.recording = study.recording, None
         for step in task:
             study.entry(step)
@@ -102,4 +106,4 @@ def _comparison(old: Entry, new: Entry) -> dict[str, object]:
     numbers = list(new.table.select_dtypes("number"))
     labels = old.table.drop(columns=numbers) != new.table.drop(columns=numbers)
     gaps = (old.table[numbers].astype(float) - new.table[numbers].astype(float)).abs()
-    return found | {"changed": 100 * max(labels.mean(), default=0.0), "gap": max(gaps.max(), default=0.0)}
+    return found | {"changed": 100 * max(labels.mean(), default=np.nan), "gap": max(gaps.max(), default=0.0)}

@@ -13,12 +13,11 @@ from nlikit.data.files.columns import expected_names, find_columns, parse_column
 from nlikit.data.files.notices import about, listed, quoted, rows_at, warn
 from nlikit.data.files.parquet import arrow_table
 from nlikit.data.files.read import numbered_table
-from nlikit.data.labels import LABELS, label_name, parse_order
+from nlikit.data.labels import LABELS, Order, label_name, parse_order
 from nlikit.data.pairs import COLUMNS, TEXT
 from nlikit.errors import InputError
 
 Columns = Mapping[str, str] | str | None
-Order = Sequence[str] | str | None
 
 _ZERO_FRACTION = r"(?:[.,]0+)?(?:e\+?0+)?"
 _UNLABELLED = re.compile(r"|[-–\u2014]|[-−]1" + _ZERO_FRACTION)
