@@ -67,11 +67,11 @@ profile:
 
   harden:
     model: MiniLM-cold
-    recipe:  # Smaller, and one layer of the two.
+    recipe:  # This shows the machinery. One layer of so small a model cannot learn the edits of syntax.
       top_layers: 1
       training: {rate: 1.0e-3}
       pairs: {replay: 400, true clauses: 200, unsupported clauses: 50, typos: 50, swap: 200, roles: 100,
-              modifiers: 50, frames: 100, antonyms: 50}
+              modifiers: 0, frames: 100, antonyms: 50}
     tried:
       half way: {share: 0.5}
     test_rows: 200

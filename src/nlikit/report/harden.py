@@ -43,8 +43,8 @@ def held_out_table(before: Scorecard, after: Scorecard) -> Table:
 
 
 def search_table(cards: Cards) -> Table:
-    """Each recipe that was tried, against the `unchanged` model."""
-    sets = [scored.test_set for scored in cards["unchanged"].sets.values()]
+    """Each recipe that was tried, against the `unchanged` model. An edit that suited no pair is left out."""
+    sets = [scored.test_set for scored in cards["unchanged"].sets.values() if len(scored.test_set.rows)]
     table = difference_table(cards, [test_set.name for test_set in sets], against="unchanged")
     sizes = sorted(len(test_set.rows) for test_set in sets)
     method = (
