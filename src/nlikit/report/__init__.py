@@ -7,7 +7,7 @@ from nlikit.report.findings import effects
 from nlikit.report.harden import change_table, parts, search_table
 from nlikit.report.merge import weight_table
 from nlikit.report.papers import paper_table
-from nlikit.report.plots import correlation_plot, difference_plot, histogram_plot, line_plot
+from nlikit.report.plots import change_plot, correlation_plot, difference_plot, histogram_plot, line_plot
 from nlikit.report.probe import layer_plot
 from nlikit.report.prose import changes, listed, notes, provenance, say, setting, signed, source
 from nlikit.report.protocols import collection_table, interval_plot, interval_table
@@ -24,6 +24,7 @@ __all__ = [
     "against_paper",
     "bias_table",
     "breakdown_table",
+    "change_plot",
     "change_table",
     "changes",
     "claim",

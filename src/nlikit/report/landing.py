@@ -56,7 +56,7 @@ def effect_plot(chapters: Sequence[Chapter]) -> Plot | None:
     colours = LinearSegmentedColormap.from_list("effect", [VERMILION, "w", BLUE])
     image = axes.imshow(differences, cmap=colours, vmin=-_FULL_COLOUR, vmax=_FULL_COLOUR, aspect="auto")
     for (row, column), value in np.ndenumerate(differences):
-        sure = significant.iloc[row, column]
+        sure = bool(significant.iloc[row, column])
         ink = "w" if value > 0.7 * _FULL_COLOUR else "k" if sure or value < -0.5 * _FULL_COLOUR else "#555555"
         text = (
             "·" if np.isnan(value) else number(value, signed=True, digits=0).replace("+0", "0") + "*" * sure
@@ -97,9 +97,11 @@ def claim_table(chapters: Sequence[Chapter]) -> str:
         for found in chapter.verdicts:
             tone = found.verdict.replace(" ", "-")
             verdict = f"[{found.verdict}]({chapter.link}){{.verdict .{tone}}}" + "†" * found.provisional
-            lines.append(f"| {found.claim} | {found.measured} | {verdict} |")
+            unbroken = found.measured.replace(" ", "&nbsp;") if "[" in found.measured else found.measured
+            lines.append(f"| {found.claim} | {unbroken} | {verdict} |")
     synthetic = any(effect.synthetic for chapter in chapters for effect in chapter.effects)
     key = (
-        "Differences are in points unless the claim says r. Brackets hold 95% intervals. † rests on one seed."
+        "Differences are in points unless the claim says r, and † rests on one seed. Brackets hold 95% "
+        "intervals. A verdict also corrects for the chapter's other claims, so it is the stricter of the two."
     )
     return "\n".join([*lines, "", f"{origin(synthetic)} {key}"])

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from nlikit.report.table import HEADINGS, number, spoken, whose
-from nlikit.scoring.comparison import compare
+from nlikit.scoring.comparison import Difference, compare
 from nlikit.scoring.scorecard import Scorecard
 from nlikit.scoring.scores import Estimate
 from nlikit.scoring.statistics import wilson_interval
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 # Okabe and Ito's palette.
 BLUE, VERMILION, GREEN, ORANGE, GREY = "#0072B2", "#D55E00", "#009E73", "#E69F00", "#777777"
 SERIES = [(GREY, "o"), (BLUE, "s"), (ORANGE, "^"), (GREEN, "D"), (VERMILION, "v")]
+_CHANGE_KEY = "Bars are paired 95% intervals. Filled points are significant after Holm's correction."
 
 
 @dataclass(frozen=True, repr=False)
@@ -82,18 +83,29 @@ def difference_plot(cards: Mapping[str, Scorecard], names: Sequence[str], agains
     for panel, name in zip(axes, names, strict=False):
         panel.axvline(0, color="k", linewidth=0.6)
         for place, differences in enumerate(found.values()):
-            change = differences[name]
-            colour = (BLUE if change.difference > 0 else VERMILION) if change.significant else GREY
-            panel.plot(change.ci, [place, place], color=colour)
-            panel.plot(
-                change.difference, place, "o", color=colour, mfc=colour if change.significant else "w", ms=5
-            )
+            _draw_change(panel, place, differences[name])
         panel.set_title(HEADINGS.get(name, name), size=10)
     axes[0].set_yticks(range(len(found)), list(found))
     axes[0].invert_yaxis()
     figure.supxlabel(f"Difference from {spoken(against)} (points)", size=10)
-    key = "Bars are paired 95% intervals. Filled points are significant after Holm's correction."
-    return Plot(figure, f"{_whose(cards[against])} {key}")
+    return Plot(figure, f"{_whose(cards[against])} {_CHANGE_KEY}")
+
+
+def change_plot(before: Scorecard, after: Scorecard, names: Sequence[str]) -> Plot:
+    """One method, with a row a set."""
+    figure, (axes,) = panels(7.4, 0.7 + 0.2 * len(names))
+    axes.axvline(0, color="k", linewidth=0.6)
+    for place, change in enumerate(compare(before, after, names).values()):
+        _draw_change(axes, place, change)
+    axes.set_yticks(range(len(names)), [HEADINGS.get(name, name) for name in names])
+    axes.set(xlabel="Change in score (points)", ylabel="Test set", ylim=(len(names) - 0.5, -0.5))
+    return Plot(figure, f"{_whose(before)} {_CHANGE_KEY}")
+
+
+def _draw_change(axes: "Axes", place: int, change: Difference) -> None:
+    colour = (BLUE if change.difference > 0 else VERMILION) if change.significant else GREY
+    axes.plot(change.ci, [place, place], color=colour)
+    axes.plot(change.difference, place, "o", color=colour, mfc=colour if change.significant else "w", ms=5)
 
 
 def line_plot(cards: Mapping[str, Mapping[float, Scorecard]], names: Sequence[str], x_label: str) -> Plot:

@@ -56,4 +56,4 @@ def step_table(study: "Study", rules: Rules, names: Sequence[str]) -> Table:
         for rule, seeds in rules.items()
     }
     method = "The step whose checkpoint is scored on each test set, seed by seed."
-    return Table(pd.DataFrame(rows).T, f"{origin(bool(study.generated))} {method}")
+    return Table(pd.DataFrame(rows).T, f"{origin(bool(study.generated))} {method}", tuple(names))
