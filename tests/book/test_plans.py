@@ -77,3 +77,12 @@ def test_chapter_7_trains_ten_models_a_protocol_and_never_tests_on_mnli_matched(
     assert [len(set(runs)) for runs in found["systems"]["tenths"].values()] == [10, 10, 10]
     assert {run.data.rounds for run in found["runs"].values()} == {(1, 2, 3, 4, 5)}
     assert [(rows.name, rows.dev) for rows in found["sets"]] == [("MNLI", False), ("ANLI", False)]
+
+
+def test_chapter_8_searches_on_dev_rows_alone_and_leaves_out_each_ingredient():
+    found = plan("08_harden", profile="cpu")
+    sources = {getattr(rows.data, "split", "generated") for rows in found["dev_sets"]}
+    assert sources == {"dev_matched", "generated"} and found["tried"]["chosen"] == found["hardened"][0]
+    kept = [{part.name for part in blend.run.data.tables} for blend in found["ablations"].values()]
+    assert [f"no {(kept[0] - rest).pop()}" for rest in kept[1:]] == list(found["ablations"])[1:]
+    assert len(kept) == 1 + len(found["chosen"].pairs)
