@@ -31,5 +31,5 @@ def test_the_page_gathers_the_chapters_findings_and_counts_only_the_papers_claim
     fill_landing_page(page, [tmp_path / "two.ipynb"])
     text = page.read_text()
     assert "1 claims, the verdict at this scale is “holds” for **1**." in text
-    assert "| It helps | +30.0&nbsp;[" in text and "[holds](two.ipynb){.verdict .holds}†" in text
+    assert "| It helps | +30.0 [" in text and "[holds](two.ipynb){.verdict .holds}†" in text
     assert "| Our target |" in text and (tmp_path / "effects.png").stat().st_size > 1000

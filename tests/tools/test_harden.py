@@ -87,6 +87,7 @@ def card(wrong):
     [
         ({"IS-SD": range(870)}, {"MNLI": range(27)}, 19, ["met"] * 4),
         ({"IS-SD": range(810)}, {"MNLI": range(33), "SICK": range(57)}, 21, ["not met"] * 4),
+        ({}, {"RTE": range(5)}, None, ["not met", "not met", "met", "not measured"]),
         ({"RTE": range(5)}, {"RTE": range(5, 10)}, None, ["not met", "inconclusive", "met", "not measured"]),
     ],
 )

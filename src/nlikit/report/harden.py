@@ -49,10 +49,10 @@ def search_table(cards: Cards) -> Table:
     sizes = sorted(len(test_set.rows) for test_set in sets)
     method = (
         "Dev sets, from MNLI matched; the generated one is always synthetic. One run each, on "
-        f"{sizes[0]:,} to {sizes[-1]:,} rows a set. Rows give the difference from the unchanged model, with "
-        "a paired 95% interval. * is significant after Holm's correction along its row."
+        f"{sizes[0]:,} to {sizes[-1]:,} rows a set. Columns give the difference from the unchanged model, "
+        "with a paired 95% interval. * is significant after Holm's correction down its column."
     )
-    return replace(table, caption=f"{whose(sets[:1])} {method}")
+    return replace(table, cells=table.cells.T, caption=f"{whose(sets[:1])} {method}")
 
 
 def parts(card: Scorecard, name: str, groups: pd.Series) -> Scorecard:

@@ -97,7 +97,7 @@ def claim_table(chapters: Sequence[Chapter]) -> str:
         for found in chapter.verdicts:
             tone = found.verdict.replace(" ", "-")
             verdict = f"[{found.verdict}]({chapter.link}){{.verdict .{tone}}}" + "†" * found.provisional
-            unbroken = found.measured.replace(" ", "&nbsp;") if "[" in found.measured else found.measured
+            unbroken = found.measured.replace(", ", ",&nbsp;")
             lines.append(f"| {found.claim} | {unbroken} | {verdict} |")
     synthetic = any(effect.synthetic for chapter in chapters for effect in chapter.effects)
     key = (

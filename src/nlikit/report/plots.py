@@ -99,7 +99,7 @@ def change_plot(before: Scorecard, after: Scorecard, names: Sequence[str]) -> Pl
         _draw_change(axes, place, change)
     axes.set_yticks(range(len(names)), [HEADINGS.get(name, name) for name in names])
     axes.set(xlabel="Change in score (points)", ylabel="Test set", ylim=(len(names) - 0.5, -0.5))
-    return Plot(figure, f"{_whose(before)} {_CHANGE_KEY}")
+    return Plot(figure, f"{_whose(before)} {_CHANGE_KEY} It corrects for all {len(names)} sets at once.")
 
 
 def _draw_change(axes: "Axes", place: int, change: Difference) -> None:

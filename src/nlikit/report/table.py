@@ -57,7 +57,7 @@ class Table:
         styles = ["words" * (column in self.words) for column in self.cells]
         headings = [HEADINGS.get(column, column) for column in self.cells]
         rows = [_row("td", name, row, styles) for name, *row in self.cells.itertuples()]
-        crowded = len(styles) > 8
+        crowded = len(styles) > 7
         head = _row(
             "th", self.cells.index.name or "", headings, ["stacked"] * len(styles) if crowded else styles
         )

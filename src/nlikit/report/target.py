@@ -46,10 +46,9 @@ def target_table(before: Scorecard, after: Scorecard, timed: Mapping[str, float]
 
 def no_worse(change: Difference, rows: int) -> str:
     """A set with enough rows fails unless it passes. A smaller one fails only if it is surely worse."""
-    verdict = change.no_worse(MARGIN)
-    if verdict == "holds":
+    if change.no_worse(MARGIN) == "holds":
         return "yes"
-    return "no" if verdict == "reversed" or rows >= ENOUGH_ROWS else "inconclusive"
+    return "no" if change.ci[1] < 0 or rows >= ENOUGH_ROWS else "inconclusive"
 
 
 def verdict_cell(verdict: str, provisional: bool = False) -> Cell:
