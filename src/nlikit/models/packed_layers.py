@@ -95,7 +95,8 @@ def first_token_layer(layer: Any, states: Tensor, packing: Packing) -> Tensor:
 
 def _attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor, drop: nn.Dropout) -> Tensor:
     rate = drop.p if drop.training else 0.0
-    if rate and query.is_cpu:  # The fused CPU kernel has no dropout.
+    # The fused CPU kernel has no dropout, and its backward pass is slow in 16 bits.
+    if query.is_cpu and (rate or (query.requires_grad and query.dtype != torch.float32)):
         return _weights((query * query.shape[-1] ** -0.5) @ key.mT, mask, drop) @ value
     return functional.scaled_dot_product_attention(query, key, value, mask, dropout_p=rate)
 

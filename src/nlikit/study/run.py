@@ -17,6 +17,7 @@ from nlikit.study.steps import SOFT_TARGETS, Input, Pairs, Predictor, Step
 from nlikit.training.settings import Training
 
 if TYPE_CHECKING:
+    from nlikit.models.device import Precision
     from nlikit.models.network import Network
     from nlikit.study.results import Results
 
@@ -143,7 +144,7 @@ class Run(Step, Predictor):
         return study.ensure(self.replace(keep_checks=True), intact).table.step.tolist()
 
     def model(self, study: "Results", step: int | None = None) -> Model:
-        return as_model(self.trained(study, step))
+        return as_model(self.trained(study, step), precision=self.training.precision)
 
     def untrained(self, study: "Results", pairs: pd.DataFrame | None = None) -> "Network":
         import torch
@@ -153,12 +154,12 @@ class Run(Step, Predictor):
         return self.network.build(study, pairs)
 
 
-def as_model(network: "Network", fingerprint: str | None = None) -> Model:
+def as_model(network: "Network", fingerprint: str | None = None, precision: "Precision | None" = None) -> Model:
     """With a `fingerprint` of its weights, its answers are cached pair by pair."""
     from nlikit.models.classifier import Classifier
     from nlikit.models.device import default_precision
 
-    return Classifier(lambda: network, fingerprint, network.labels, default_precision())
+    return Classifier(lambda: network, fingerprint, network.labels, precision or default_precision())
 
 
 def _at_step(best: Path, step: int | None) -> Path:

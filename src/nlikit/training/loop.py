@@ -36,7 +36,7 @@ def train(
     A run that was stopped goes on from the file `checkpoint`, and ends as an unbroken one does.
     """
     network, rows = objective.network, len(objective.examples)
-    stepper = Stepper(objective, training, precision or default_precision())
+    stepper = Stepper(objective, training, precision or training.precision or default_precision())
     state = load_state(stepper, checkpoint)
     dev_examples = [] if dev is None else network.encode(dev)
     steps, check_steps = training.steps(rows), training.check_steps(rows)

@@ -25,6 +25,8 @@ class Training(Spec):
     # How often the dev set is scored, the last time at the end; and how many poor checks end the training.
     checks: PositiveInt = 3
     patience: PositiveInt | None = None
+    # `mixed` trains and scores in 16 bits where the hardware has them. By default only a GPU does.
+    precision: Literal["full", "mixed"] | None = None
     # Like the hardware, these are no part of a run's key. The devices share each batch.
     devices: PositiveInt = Field(default=1, exclude=True)
     seconds_between_saves: NonNegativeFloat = Field(default=120, exclude=True)
