@@ -9,9 +9,9 @@ import pandas as pd
 from nlikit.data import rebuild
 from nlikit.data.corpora import Corpora, CorpusSource
 from nlikit.data.download.registry import PHENOMENA
-from nlikit.data.evalset import ADVERSARIAL, SET_NAMES, EvalSet, Origin
+from nlikit.data.evalset import ADVERSARIAL, LINEAGE, SET_NAMES, EvalSet, Origin, premise_hashes
 from nlikit.data.pairs import COLUMNS, TEXT
-from nlikit.data.rebuild.links import letters, source_rows
+from nlikit.data.rebuild.links import letters, source_premises, source_rows
 from nlikit.data.rebuild.remembered import remembered
 from nlikit.errors import InputError, choose
 from nlikit.progress import log
@@ -124,7 +124,7 @@ class Benchmark:
                 f"No row of {recipe.parts[-1]} qualifies for {name}. Use larger corpora, or leave it out."
             )
         categories = [column for column in recipe.categories if column in rows]
-        kept = rows.filter([*COLUMNS, "id", "source", "source_row", *categories])
+        kept = rows.filter([*COLUMNS, "id", *LINEAGE, *categories])
         return _eval_set(name, kept, "synthetic" if self.corpora.synthetic else recipe.origin, categories)
 
     def _uses(self, part: str, instead_of: Sequence[str]) -> bool:
@@ -175,7 +175,7 @@ def sets_in(table: pd.DataFrame, name: str) -> list[EvalSet]:
 
     In the second case the column `file_row` gives each row's position in `table`.
     """
-    table = table.rename(columns={"source": "file_source", "source_row": "file_source_row"})
+    table = table.rename(columns={column: f"file_{column}" for column in LINEAGE})
     rows = _with_source(table, name)
     if "split" in rows and _set_names(rows).isin(SET_NAMES).any():
         return _sets_by_split(rows, "file")
@@ -183,7 +183,8 @@ def sets_in(table: pd.DataFrame, name: str) -> list[EvalSet]:
 
 
 def _with_source(table: pd.DataFrame, source: str) -> pd.DataFrame:
-    return table.reset_index(drop=True).assign(source=source, source_row=range(len(table)))
+    lineage = [source, range(len(table)), premise_hashes(table["premise"])]
+    return table.reset_index(drop=True).assign(**dict(zip(LINEAGE, lineage, strict=True)))
 
 
 def _eval_set(name: str, rows: pd.DataFrame, origin: Origin, categories: Sequence[str]) -> EvalSet:
@@ -201,7 +202,8 @@ def _sets_by_split(rows: pd.DataFrame, origin: Origin) -> list[EvalSet]:
     rows = rows.assign(file_row=rows["source_row"])
     sets = {str(name): part for name, part in rows.groupby(_set_names(rows), sort=False)}
     for name, numbers in source_rows(sets).items():
-        sets[name] = sets[name].assign(source=sets[name]["source"] + ":mnli", source_row=numbers)
+        part, premises = sets[name], premise_hashes(source_premises(name, sets[name]))
+        sets[name] = part.assign(source=part["source"] + ":mnli", source_row=numbers, source_premise=premises)
     return [_eval_set(name, part, origin, _categories(part)) for name, part in sets.items()]
 
 
@@ -210,7 +212,7 @@ def _categories(rows: pd.DataFrame) -> list[str]:
     most = min(MAX_CATEGORIES, len(rows) // 2)
     return [
         column
-        for column in rows.columns.drop([*COLUMNS, "id", "source", "source_row"], errors="ignore")
+        for column in rows.columns.drop([*COLUMNS, "id", *LINEAGE], errors="ignore")
         if pd.api.types.infer_dtype(rows[column]) in ("string", "integer", "boolean", "categorical")
         and 1 < rows[column].nunique() <= most
     ]

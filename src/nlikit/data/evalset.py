@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 
 from nlikit.data.pairs import fingerprint, sample
@@ -17,6 +18,12 @@ GENERALISATION = ("RTE", "DIAG", "SICK", "SciTail")
 ORIGINAL = ("DNLI", "ANLI", "SNLI", "MNLI")
 SET_NAMES = (*ADVERSARIAL, *GENERALISATION, *ORIGINAL)
 GROUPS = {"ST": STRESS, "adversarial": ADVERSARIAL, "generalisation": GENERALISATION, "all": SET_NAMES}
+LINEAGE = ["source", "source_row", "source_premise"]
+
+
+def premise_hashes(premises: pd.Series) -> np.ndarray:
+    # 48 bits, which survive a reader that takes JSON's numbers for doubles.
+    return (pd.util.hash_array(premises.str.strip().to_numpy(object)) >> 16).astype(np.int64)
 
 
 def parse_set_names(names: str | Sequence[str]) -> list[str]:
@@ -33,9 +40,9 @@ def parse_set_names(names: str | Sequence[str]) -> list[str]:
 class EvalSet:
     """Labelled rows under a name.
 
-    Beside the pairs, `rows` has `source` (the split that a row derives from) and `source_row` (its number
-    there), so that rows which share a source are resampled together, and the `categories` columns. A row
-    may be in several categories of one column, joined by `;`. The index is the position in the whole set.
+    Beside the pairs, `rows` has the `categories` columns, and says what each row derives from: its `source`
+    split, its `source_row` there, and that row's `source_premise` as a hash. A row may be in several
+    categories of one column, joined by `;`. The index is the position in the whole set.
     """
 
     name: str
@@ -51,6 +58,16 @@ class EvalSet:
         return "matthews" if self.name == "DIAG" else "accuracy"
 
     @property
+    def premises(self) -> np.ndarray:
+        """A number a row. Rows that share one may err together, and so count as one unit in every interval.
+
+        A score on a single premise speaks of that premise alone, and there its rows are the units.
+        """
+        if "source_premise" in self.rows and self.rows.source_premise.nunique() > 1:
+            return self.rows.source_premise.to_numpy(np.int64)
+        return premise_hashes(self.rows.source.astype("str")) + self.rows.source_row.to_numpy(np.int64)
+
+    @property
     def sampled(self) -> bool:
         return len(self.rows) < self.total
 
@@ -63,7 +80,7 @@ class EvalSet:
 
     def without_text(self) -> pd.DataFrame:
         """The labels, sources and categories, with the rest of the set in the table's `attrs`."""
-        table = self.rows[["label", "source", "source_row", *self.categories]].reset_index(names="position")
+        table = self.rows.filter(["label", *LINEAGE, *self.categories]).reset_index(names="position")
         facts = {"name": self.name, "origin": self.origin, "total": self.total}
         table.attrs = facts | {"categories": list(self.categories), "text_fingerprint": self.fingerprint}
         return table

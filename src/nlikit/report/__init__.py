@@ -2,7 +2,7 @@
 
 from nlikit.report.benchmark import against_paper, corpus_table, gaps, paper_baselines, set_table
 from nlikit.report.biases import bias_table
-from nlikit.report.claims import Claim, claim, verdicts
+from nlikit.report.claims import Claim, claim, paper_effect, verdicts
 from nlikit.report.findings import effects
 from nlikit.report.harden import change_table, parts, search_table
 from nlikit.report.merge import weight_table
@@ -45,6 +45,7 @@ __all__ = [
     "listed",
     "notes",
     "paper_baselines",
+    "paper_effect",
     "paper_table",
     "parts",
     "provenance",

@@ -1,6 +1,6 @@
 """What a chapter hands to the landing page. It travels in the metadata of the notebook's outputs."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -17,6 +17,8 @@ class Judgement(NamedTuple):
     verdict: str
     provisional: bool = False
     of_a_paper: bool = True
+    paper: str = ""
+    remarks: Sequence[str] = ()
 
 
 class Effect(NamedTuple):

@@ -6,8 +6,8 @@ from dataclasses import replace
 import pandas as pd
 
 from nlikit.report.scores import Cards, caption, difference_cell, difference_table, score_cell
-from nlikit.report.table import Table, number, whose
-from nlikit.report.target import GUARDED, no_worse, verdict_cell
+from nlikit.report.table import Table, number, verdict_cell, whose
+from nlikit.report.target import GUARDED, no_worse
 from nlikit.scoring.comparison import compare
 from nlikit.scoring.scorecard import Scorecard
 
@@ -60,6 +60,5 @@ def parts(card: Scorecard, name: str, groups: pd.Series) -> Scorecard:
     pieces = {
         str(group): card.sets[name].part(rows) for group, rows in groups.groupby(groups).indices.items()
     }
-    return Scorecard(
-        replace(piece, test_set=replace(piece.test_set, name=group)) for group, piece in pieces.items()
-    )
+    named = [replace(piece, test_set=replace(piece.test_set, name=group)) for group, piece in pieces.items()]
+    return Scorecard(named, card.paired)

@@ -3,17 +3,17 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from nlikit.data.evalset import ADVERSARIAL, SET_NAMES
+from nlikit.report.claims import VERDICTS
 from nlikit.report.findings import Effect, Judgement, findings_in
 from nlikit.report.plots import BLUE, VERMILION, Plot, panels
 from nlikit.report.prose import listed
 from nlikit.report.table import number, origin, spoken
-from nlikit.scoring.comparison import Verdict
 
 _FULL_COLOUR = 12  # points
 
@@ -85,23 +85,23 @@ def effect_plot(chapters: Sequence[Chapter]) -> Plot | None:
 
 def claim_count(chapters: Sequence[Chapter]) -> str:
     counts = Counter(found.verdict for chapter in chapters for found in chapter.verdicts if found.of_a_paper)
-    tally = [f"“{verdict}” for **{counts[verdict]}**" for verdict in get_args(Verdict) if counts[verdict]]
+    tally = [f"“{verdict}” for **{counts[verdict]}**" for verdict in VERDICTS if counts[verdict]]
     return f"Of the papers' {counts.total()} claims, the verdict at this scale is {listed(tally)}."
 
 
 def claim_table(chapters: Sequence[Chapter]) -> str:
     """As Markdown, so that the build checks its links."""
-    lines = ["| Claim | Measured | Verdict |", "|---|--:|---|"]
+    lines = ["| Claim | Measured | The paper's | Verdict |", "|---|--:|--:|---|"]
     for chapter in chapters:
-        lines += [f"| **[{chapter.title}]({chapter.link})** | | |"] * bool(chapter.verdicts)
+        lines += [f"| **[{chapter.title}]({chapter.link})** | | | |"] * bool(chapter.verdicts)
         for found in chapter.verdicts:
-            tone = found.verdict.replace(" ", "-")
+            tone = found.verdict.replace(" ", "-").replace("'", "")
             verdict = f"[{found.verdict}]({chapter.link}){{.verdict .{tone}}}" + "†" * found.provisional
             unbroken = found.measured.replace(", ", ",&nbsp;")
-            lines.append(f"| {found.claim} | {unbroken} | {verdict} |")
+            lines.append(f"| {found.claim} | {unbroken} | {found.paper} | {verdict} {', '.join(found.remarks)} |")
     synthetic = any(effect.synthetic for chapter in chapters for effect in chapter.effects)
     key = (
         "Differences are in points unless the claim says r, and † rests on one seed. Brackets hold 95% "
-        "intervals. A verdict also corrects for the chapter's other claims, so it is the stricter of the two."
+        "intervals, from which the verdicts are read."
     )
     return "\n".join([*lines, "", f"{origin(synthetic)} {key}"])

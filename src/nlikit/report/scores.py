@@ -39,8 +39,9 @@ def difference_table(
                 for name, found in compare(control, card, names).items()
             }
     method_note = (
-        f"Rows give the difference from {spoken(against)}, with a paired 95% interval. A shaded cell with * "
-        "is significant at 5% after Holm's correction along its row."
+        f"Rows give the difference of the seeds' mean from that of {spoken(against)}, with a paired 95% "
+        "interval. A shaded cell with * is significant at 5% after Holm's correction along its row, which "
+        "asks more than that the interval leaves out 0."
     )
     return Table(_frame(rows), caption(cards, names, method_note))
 

@@ -12,6 +12,7 @@ from nlikit.data.evalset import SET_NAMES
 from nlikit.data.labels import covered
 from nlikit.data.pairs import words
 from nlikit.report.table import interval, number
+from nlikit.scoring.comparison import change
 from nlikit.scoring.scorecard import Scorecard
 from nlikit.scoring.scores import Estimate, Scored
 
@@ -77,7 +78,8 @@ def _within(scored: Scored) -> Iterator[Shortcut]:
 
 
 def _judge(habit: str, hard: Estimate, hard_rows: str, easy: Estimate, easy_rows: str) -> Shortcut:
-    drop, (low, high), _ = easy.minus(hard)
+    found = change(hard, easy)
+    drop, (low, high) = found.difference, found.ci
     # A model that fails on the easy rows too has nothing to lose, and is not cleared by that.
     answer = "yes" if low > MARGIN else "no" if high < MARGIN and easy.ci[0] > 50 else "cannot tell"
     scores = f"{number(hard.score)} {hard_rows}, against {number(easy.score)} {easy_rows}"

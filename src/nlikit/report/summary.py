@@ -43,6 +43,8 @@ def comparison_table(first: Scorecard, second: Scorecard, found: Mapping[str, Di
         for name, difference in found.items()
     }
     caption = "Second minus first, with a paired 95% interval. * is significant after Holm's correction."
+    if max(first.seeds, second.seeds) > 1:
+        caption += " The results on one side are taken for seeds: a score is their median, a difference that of the means."
     one_seed = " With one run on a side, this says nothing of other seeds." * (
         min(first.seeds, second.seeds) == 1
     )

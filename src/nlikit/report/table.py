@@ -10,6 +10,7 @@ from nlikit.data.evalset import EvalSet
 from nlikit.report.findings import Judgement, metadata
 
 HEADINGS = {"adversarial": "Adv. avg.", "generalisation": "Gen. avg."}
+_TONES = {"holds": "up", "met": "up", "yes": "up", "reversed": "down", "not met": "down", "no": "down"}
 
 _STYLE = """<style>
 .nlikit-table {overflow-x: auto; margin: .5em 0 1.2em}
@@ -76,6 +77,10 @@ def _cell(tag: str, value: object, style: str) -> str:
     # A long heading breaks at its spaces, and never at the hyphen of a set's name.
     text = escape(cell.text).replace(" ", "<br>") if style == "stacked" else escape(cell.text)
     return f'<{tag} class="{style or cell.tone}">{text}{notes}</{tag}>'
+
+
+def verdict_cell(verdict: str, provisional: bool = False, remarks: tuple[str, ...] = ()) -> Cell:
+    return Cell(verdict, remarks + ("provisional: one seed",) * provisional, _TONES.get(verdict, ""))
 
 
 def number(value: float, signed: bool = False, digits: int = 1) -> str:

@@ -8,13 +8,12 @@ from nlikit.data.evalset import ADVERSARIAL, GENERALISATION
 from nlikit.report.findings import Judgement
 from nlikit.report.prose import listed, signed
 from nlikit.report.scores import caption
-from nlikit.report.table import Cell, Table
+from nlikit.report.table import Table, verdict_cell
 from nlikit.scoring.comparison import Difference, compare
 from nlikit.scoring.scorecard import Scorecard
 
 GAIN, MARGIN, MNLI_MARGIN, MINUTES, ENOUGH_ROWS = 4, 2, 1, 20, 3000
 GUARDED = (*ADVERSARIAL, *GENERALISATION)
-_TONES = {"met": "up", "not met": "down", "yes": "up", "no": "down"}
 
 
 def target_table(before: Scorecard, after: Scorecard, timed: Mapping[str, float] | None) -> Table:
@@ -31,9 +30,9 @@ def target_table(before: Scorecard, after: Scorecard, timed: Mapping[str, float]
         ),
         f"MNLI falls by at most {MNLI_MARGIN} point": (signed(mnli), _met(mnli.difference >= -MNLI_MARGIN)),
     }
-    found = [Judgement(part, *result, gain.provisional, False) for part, result in scored.items()]
+    found = [Judgement(part, *result, gain.provisional, of_a_paper=False) for part, result in scored.items()]
     found.append(
-        Judgement(f"The command takes at most {MINUTES} minutes on two cores", *_in_time(timed), False, False)
+        Judgement(f"The command takes at most {MINUTES} minutes on two cores", *_in_time(timed), of_a_paper=False)
     )
     rows = {
         part.claim: {"measured": part.measured, "verdict": verdict_cell(part.verdict, part.provisional)}
@@ -49,10 +48,6 @@ def no_worse(change: Difference, rows: int) -> str:
     if change.no_worse(MARGIN) == "holds":
         return "yes"
     return "no" if change.ci[1] < 0 or rows >= ENOUGH_ROWS else "inconclusive"
-
-
-def verdict_cell(verdict: str, provisional: bool = False) -> Cell:
-    return Cell(verdict, ("provisional: one seed",) * provisional, _TONES.get(verdict, ""))
 
 
 def _none_worse(changes: Mapping[str, Difference], after: Scorecard) -> tuple[str, str]:

@@ -1,14 +1,17 @@
 """Paired differences between two scorecards, and what they say about a claim."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Literal
 
+import numpy as np
+
 from nlikit.errors import InputError
 from nlikit.scoring.scorecard import AVERAGES, Scorecard
-from nlikit.scoring.scores import mean_of
-from nlikit.scoring.statistics import holm, mcnemar
+from nlikit.scoring.scores import Estimate
+from nlikit.scoring.statistics import detectable, holm, student
+from nlikit.scoring.uncertainty import Measurement, standard_error, weighted_sum
 
 LEVEL = 0.05
 Verdict = Literal["holds", "reversed", "not detectable", "inconclusive"]
@@ -16,13 +19,17 @@ Verdict = Literal["holds", "reversed", "not detectable", "inconclusive"]
 
 @dataclass(frozen=True)
 class Difference:
-    """The second minus the first. It is `provisional` when a side has one seed."""
+    """The mean of the second's seeds minus that of the first's. It is `provisional` when a side has one seed.
+
+    `ci` and `p` come from one test, which would find a true difference of `detectable` four times in five.
+    """
 
     difference: float
     ci: tuple[float, float]
     p: float
     p_holm: float
     provisional: bool
+    detectable: float = field(default=100, compare=False)
 
     @property
     def significant(self) -> bool:
@@ -43,7 +50,8 @@ class Difference:
 
     def times(self, factor: float) -> "Difference":
         low, high = sorted(factor * bound for bound in self.ci)
-        return replace(self, difference=factor * self.difference, ci=(low, high))
+        smallest = abs(factor) * self.detectable
+        return replace(self, difference=factor * self.difference, ci=(low, high), detectable=smallest)
 
     def no_worse(self, margin: float) -> Verdict:
         """On the claim that less than `margin` points were lost."""
@@ -55,12 +63,9 @@ class Difference:
 def compare(first: Scorecard, second: Scorecard, names: Sequence[str] | None = None) -> dict[str, Difference]:
     """Differences on `names` (sets or averages; by default the common sets), with Holm's correction."""
     names = [name for name in first.sets if name in second.sets] if names is None else names
-    found = {name: _difference(first, second, name) for name in names}
-    adjusted = holm([p for _, _, p in found.values()])
-    return {
-        name: Difference(*found[name], p_holm, min(len(first[name].seeds), len(second[name].seeds)) == 1)
-        for name, p_holm in zip(found, adjusted, strict=True)
-    }
+    found = {name: mean_difference([first], [second], [name]) for name in names}
+    adjusted = holm([change.p for change in found.values()])
+    return {name: replace(found[name], p_holm=p) for name, p in zip(found, adjusted, strict=True)}
 
 
 def mean_difference(
@@ -69,17 +74,28 @@ def mean_difference(
     """One test for a claim about several methods and sets: the mean of `seconds` less that of `firsts`."""
     for card, name in product([*firsts, *seconds], names):
         require_same_rows(firsts[0], card, name)
-    first, second = (mean_of([card[name] for card in side for name in names]) for side in (firsts, seconds))
-    difference, ci, p = second.minus(first)
-    return Difference(difference, ci, p, p, min(len(first.seeds), len(second.seeds)) == 1)
+    # Each group of terms has seeds of its own.
+    groups: dict[object, list[tuple[float, Measurement]]] = {}
+    for sign, side in [(-1, firsts), (1, seconds)]:
+        for card, name in product(side, names):
+            term = (sign / len(side) / len(names), card[name].measurement)
+            groups.setdefault(card.seeds if card.paired else card, []).append(term)
+    return _tested([weighted_sum(terms) for terms in groups.values()])
 
 
-def _difference(first: Scorecard, second: Scorecard, name: str) -> tuple[float, tuple[float, float], float]:
-    require_same_rows(first, second, name)
-    difference, ci, p = second[name].minus(first[name])
-    if name in first.sets and first.sets[name].binomial and second.sets[name].binomial:
-        p = mcnemar(first.sets[name].right[0], second.sets[name].right[0])
-    return difference, ci, p
+def change(first: Estimate, second: Estimate) -> Difference:
+    """Between two scores of the same runs, such as those on a set and on its edited copy."""
+    return _tested([weighted_sum([(-1, first.measurement), (1, second.measurement)])])
+
+
+def _tested(parts: Sequence[Measurement]) -> Difference:
+    value = round(float(sum(part.seeds.mean() for part in parts)), 10)
+    error, freedom = standard_error(parts)
+    ci, p = student(value, error, freedom)
+    widest = max(100, abs(value))
+    low, high = np.clip(ci, -widest, widest).tolist()
+    provisional = any(len(part.seeds) == 1 for part in parts)
+    return Difference(value, (low, high), p, p, provisional, min(detectable(error, freedom), 100))
 
 
 def require_same_rows(first: Scorecard, second: Scorecard, name: str) -> None:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from nlikit.scoring.comparison import Difference
 from nlikit.scoring.scorecard import Scorecard
-from nlikit.scoring.statistics import student
+from nlikit.scoring.statistics import detectable, student
 
 SetPairs = Sequence[tuple[str, str]]
 
@@ -39,4 +39,5 @@ def correlation(runs: pd.DataFrame, pairs: SetPairs, minus: SetPairs = ()) -> Di
     known = len(models) >= 4 and np.isfinite(error)  # A constant score has no correlation.
     (low, high), p = student(whole, error, len(models) - 1) if known else ((-np.inf, np.inf), 1.0)
     value, low, high = (bound * np.tanh([whole, low, high])).tolist()
-    return Difference(value, (low, high), p, p, provisional=runs.index.is_unique)
+    smallest = bound * np.tanh(detectable(error, len(models) - 1) if known else np.inf)
+    return Difference(value, (low, high), p, p, runs.index.is_unique, float(smallest))

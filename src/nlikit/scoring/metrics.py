@@ -1,4 +1,4 @@
-"""The authors' scoring rules, as sums over rows so that any resample is one matrix product."""
+"""The authors' scoring rules, as functions of sums over the rows."""
 
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
@@ -18,6 +18,12 @@ def is_correct(predicted: Iterable[str], gold: Iterable[str]) -> np.ndarray:
 class Metric(NamedTuple):
     tally: Callable[[pd.DataFrame, pd.Series], np.ndarray]  # predictions and gold labels to (rows, counts)
     score: Callable[[np.ndarray], np.ndarray]  # (..., counts) to a score from 0 to 100
+
+    def influence(self, tally: np.ndarray) -> np.ndarray:
+        """How far each row moves the score, to first order. The influences add up to 0."""
+        counts, nudges = tally.sum(axis=0), 1e-3 * np.eye(tally.shape[1])
+        moved = self.score(counts + nudges * (counts > 0)) - self.score(counts - nudges * (counts > 0))
+        return tally @ np.nan_to_num(moved) / 2e-3
 
 
 def _hits(predictions: pd.DataFrame, gold: pd.Series) -> np.ndarray:

@@ -17,10 +17,13 @@ AVERAGES = {
 
 
 class Scorecard:
-    """`card["IS-SD"]` or `card["adversarial"]` is an `Estimate`. An average needs all of its sets."""
+    """`card["IS-SD"]` or `card["adversarial"]` is an `Estimate`. An average needs all of its sets.
 
-    def __init__(self, scored: Iterable[Scored]) -> None:
-        scored = list(scored)
+    Cards that are `paired` have the same seeds in the same order, as the methods of a study have.
+    """
+
+    def __init__(self, scored: Iterable[Scored], paired: bool = False) -> None:
+        scored, self.paired = list(scored), paired
         self.two_way = next(filter(None, map(_merging, scored)), None)
         self.left_out = [part.test_set.name for part in scored if _inexpressible(part)]
         self.sets = {part.test_set.name: part for part in scored if part.test_set.name not in self.left_out}

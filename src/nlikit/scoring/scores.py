@@ -11,10 +11,10 @@ import pandas as pd
 from nlikit.data.evalset import EvalSet
 from nlikit.data.labels import CLASSES
 from nlikit.errors import InputError, choose
-from nlikit.scoring.bootstrap import read_draws, resampled_median, resampled_sums
 from nlikit.scoring.metrics import METRICS, is_correct
 from nlikit.scoring.predictions import two_way_label
-from nlikit.scoring.statistics import Interval, wilson_interval
+from nlikit.scoring.statistics import Interval, clustered_wilson, student, wilson_interval
+from nlikit.scoring.uncertainty import Measurement, standard_error, weighted_sum
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,36 +24,29 @@ class Estimate:
     score: float
     ci: tuple[float, float]
     seeds: tuple[float, ...]
-    draws: np.ndarray = field(repr=False)
-    stream: int = field(default=0, repr=False)
+    measurement: Measurement = field(repr=False)
 
-    def minus(self, other: "Estimate") -> tuple[float, Interval, float]:
-        """The difference, its interval and its p."""
-        paired = self.stream == other.stream and len(self.seeds) == len(other.seeds)
-        seeds = [np.subtract(self.seeds, other.seeds).tolist()] if paired else [self.seeds, other.seeds]
-        return self.score - other.score, *read_draws(
-            self.score - other.score, self.draws - other.draws, *seeds
-        )
+    @classmethod
+    def of(cls, score: float, measurement: Measurement, lowest: float = 0) -> "Estimate":
+        """The interval lies around the seeds' mean."""
+        low, high = student(measurement.seeds.mean(), *standard_error([measurement]))[0]
+        ci = (max(min(low, score), lowest), min(max(high, score), 100))
+        return cls(score, ci, tuple(measurement.seeds.tolist()), measurement)
 
 
 def mean_of(estimates: Sequence[Estimate]) -> Estimate:
     """Its score is the mean of medians, as in the paper, and so need not be the median of its seeds."""
-    draws = np.mean([estimate.draws for estimate in estimates], axis=0)
-    seeds = np.mean([estimate.seeds for estimate in estimates], axis=0).tolist()
+    measurement = weighted_sum((1 / len(estimates), estimate.measurement) for estimate in estimates)
     score = float(np.mean([estimate.score for estimate in estimates]))
-    return Estimate(score, read_draws(score, draws, seeds)[0], tuple(seeds), draws, estimates[0].stream)
+    return Estimate.of(score, measurement, lowest=min(0, *(estimate.ci[0] for estimate in estimates)))
 
 
 @dataclass(frozen=True, eq=False)
 class Scored:
-    """A test set, and a table of predictions for it from each seed.
-
-    Two methods on one `stream` are paired seed by seed, as a study's are.
-    """
+    """A test set, and a table of predictions for it from each seed."""
 
     test_set: EvalSet
     predictions: Sequence[pd.DataFrame]
-    stream: int = 0
 
     def __post_init__(self) -> None:
         for table in self.predictions:
@@ -73,25 +66,19 @@ class Scored:
         )
 
     @cached_property
-    def binomial(self) -> bool:
-        """Whether this is one model's accuracy on independent rows, which has exact statistics."""
-        repeats = self.test_set.rows.duplicated(["source", "source_row"]).any()
-        return len(self.predictions) == 1 and self.test_set.metric == "accuracy" and not repeats
-
-    @cached_property
     def estimate(self) -> Estimate:
         rows, metric = self.test_set.rows, METRICS[self.test_set.metric]
-        tallies = np.stack([metric.tally(table, rows.label) for table in self.predictions], axis=1)
-        seeds = metric.score(tallies.sum(axis=0))
-        sums = resampled_sums(rows, tallies.reshape(len(rows), -1)).reshape(-1, *tallies.shape[1:])
-        score, draws = float(np.median(seeds)), resampled_median(metric.score(sums).T, self.stream)
-        low, high = read_draws(score, draws, seeds.tolist())[0]
-        if self.test_set.metric == "accuracy":
-            # Near 0 and 100 a bootstrap sees no spread, so no interval is narrower than Wilson's.
-            least = wilson_interval(score / 100 * len(rows), len(rows))
-            low, high = least if self.binomial else (max(min(low, least[0]), 0), max(high, least[1]))
-        ci = (low, min(high, 100))
-        return Estimate(score, ci, tuple(seeds.tolist()), draws, self.stream)
+        tallies = [metric.tally(table, rows.label) for table in self.predictions]
+        seeds = np.array([metric.score(tally.sum(axis=0)) for tally in tallies])
+        influence = np.column_stack([metric.influence(tally) for tally in tallies])
+        measurement = Measurement.of_rows(seeds, self.test_set.premises, influence)
+        if self.test_set.metric != "accuracy":
+            return Estimate.of(float(np.median(seeds)), measurement, lowest=-100)
+        found = Estimate.of(float(np.median(seeds)), measurement)
+        # Wilson's interval holds near 0 and 100, so one model has it, and several have none narrower.
+        low, high = _wilson(found.score, len(rows), measurement)
+        several = (min(low, found.ci[0]), max(high, found.ci[1]))
+        return replace(found, ci=several if len(seeds) > 1 else (low, high))
 
     @property
     def majority(self) -> float:
@@ -104,7 +91,7 @@ class Scored:
         # Within one gold label a correlation is undefined, so such a part is scored by accuracy.
         name = f"{self.test_set.name} by label" if one_label else self.test_set.name
         part = replace(self.test_set, name=name, rows=self.test_set.rows.iloc[positions])
-        return Scored(part, [table.iloc[positions] for table in self.predictions], self.stream)
+        return Scored(part, [table.iloc[positions] for table in self.predictions])
 
     def breakdown(self, *by: str) -> pd.DataFrame:
         """`n`, `score` and its interval for each value of the set's own categories, or of `label`."""
@@ -140,6 +127,11 @@ class Scored:
         gold = self.test_set.rows.label
         chance = 100 * np.mean([is_correct([label] * len(gold), gold).mean() for label in CLASSES])
         return wilson_interval(right, len(gold))[1] < 0.75 * chance
+
+
+def _wilson(score: float, rows: int, measurement: Measurement) -> Interval:
+    variance = (measurement.mean().influence ** 2).sum()
+    return clustered_wilson(score, rows, len(measurement.premises), variance)
 
 
 # Their rows were chosen because models get them wrong, so a sound model may fall below chance.

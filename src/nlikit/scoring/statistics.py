@@ -1,4 +1,4 @@
-"""Exact intervals and tests."""
+"""Textbook intervals and tests."""
 
 from collections.abc import Sequence
 
@@ -17,10 +17,27 @@ def wilson_interval(right: float, total: float) -> Interval:
     return abs(low), high
 
 
+def clustered_wilson(score: float, rows: int, clusters: int, variance: float) -> Interval:
+    """Wilson's interval on as many independent rows as would give this `variance` (Korn and Graubard)."""
+    if not rows:
+        return 0, 100
+    worth = float(rows)
+    if clusters < rows:
+        worth = min(score * (100 - score) / variance, rows) if variance > 1e-9 else rows
+        worth = clusters if score in (0, 100) else worth * (clusters - 1) / clusters
+        worth *= (stdtrit(rows - 1, 0.975) / stdtrit(clusters - 1, 0.975)) ** 2
+    return wilson_interval(score / 100 * worth, worth)
+
+
 def student(value: float, error: float, freedom: float) -> tuple[Interval, float]:
     """The 95% interval of a value with this standard error, and the two-sided p that it is 0."""
-    half = float(stdtrit(freedom, 0.975) * error)
+    value, half = float(value), float(stdtrit(freedom, 0.975) * error)
     return (value - half, value + half), float(2 * stdtr(freedom, -abs(value) / max(error, 1e-12)))
+
+
+def detectable(error: float, freedom: float) -> float:
+    """The smallest true value that `student` finds four times in five."""
+    return float((stdtrit(freedom, 0.975) + stdtrit(freedom, 0.8)) * error)
 
 
 def mcnemar(first_right: np.ndarray, second_right: np.ndarray) -> float:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 from pydantic import PositiveInt
 
-from nlikit.data.evalset import EvalSet, Origin
+from nlikit.data.evalset import EvalSet, Origin, premise_hashes
 from nlikit.data.pairs import COLUMNS, fingerprint
 from nlikit.methods.augment import english
 from nlikit.methods.harden.ingredients import INGREDIENTS, Language, edited
@@ -67,7 +67,9 @@ class HeldOut(SetRows):
 
     def test_set(self, study: "Results") -> EvalSet:
         def build() -> EvalSet:
-            rows = edited(self.edit, _shuffled(study, self.data), self.size, partial(_language, study), True)
+            pairs = _shuffled(study, self.data)
+            rows = edited(self.edit, pairs, self.size, partial(_language, study), True)
+            rows["source_premise"] = premise_hashes(pairs.premise[rows.source_row])
             generated = study.generated or isinstance(self.data, GeneratedRows)
             origin: Origin = "synthetic" if generated else "rebuilt"
             return EvalSet(self.name, rows.assign(source=str(self.data.describe())), origin, len(rows))

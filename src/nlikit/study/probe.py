@@ -61,10 +61,11 @@ def score_layers(study: "Results", seeds: Sequence[Probes], sets: Sequence[SetRo
     test_sets = [study.test_set(rows) for rows in sets]
 
     def card(column: str) -> Scorecard:
-        return Scorecard(
+        scored = [
             Scored(test_set, [from_labels(table[column]) for table in tables])
             for test_set, *tables in zip(test_sets, *by_seed, strict=True)
-        )
+        ]
+        return Scorecard(scored, paired=True)
 
     layers = [column for column in by_seed[0][0] if not column.endswith("shuffled")]
     return {layer: card(layer) for layer in layers}, {layer: card(f"{layer} shuffled") for layer in layers}

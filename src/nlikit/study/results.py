@@ -95,9 +95,8 @@ class Results:
         """The scores of one model, or of the seeds of one method."""
         seeds = [models] if isinstance(models, Predictor) else models
         by_seed = [[self.result(Predictions(model=model, rows=rows)) for rows in sets] for model in seeds]
-        return Scorecard(
-            Scored(self.test_set(rows), tables) for rows, *tables in zip(sets, *by_seed, strict=True)
-        )
+        scored = [Scored(self.test_set(rows), tables) for rows, *tables in zip(sets, *by_seed, strict=True)]
+        return Scorecard(scored, paired=True)
 
     def entry(self, step: Step) -> Entry:
         entry = self._replayed(step) if self.mode == "replay" else self.ensure(step, lambda: True)
@@ -152,7 +151,8 @@ class Results:
 
     def _found(self, step: Step, store: Store | None) -> Entry | None:
         entry = store.read(self._describe(step)) if store else None
-        return entry if entry and entry.record.fingerprints == self.fingerprints(step) else None
+        fresh = entry and step.is_whole(entry.table) and entry.record.fingerprints == self.fingerprints(step)
+        return entry if fresh else None
 
     def _describe(self, step: Step) -> dict[str, Any]:
         return step.describe() | ({"generated": self.generated.describe()} if self.generated else {})

@@ -98,6 +98,9 @@ class SetRows(Pairs, Input, Step):
     def compute(self, study: "Results") -> pd.DataFrame:
         return self.test_set(study).without_text()
 
+    def is_whole(self, table: pd.DataFrame) -> bool:
+        return "source_premise" in table
+
 
 class Labels(Step):
     rows: Pairs

@@ -22,6 +22,10 @@ class Step(Spec):
     def compute(self, study: "Results") -> pd.DataFrame:
         """A table. Its `attrs` are stored with it."""
 
+    def is_whole(self, table: pd.DataFrame) -> bool:
+        """Whether a stored table has every column that `compute` gives. A live run replaces one that lacks any."""
+        return True
+
 
 class Input(Spec):
     """Something that is named here and kept elsewhere, so that it can change under the same name."""

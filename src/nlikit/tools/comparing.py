@@ -1,5 +1,6 @@
 """Paired differences between saved results."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -67,9 +68,8 @@ def compare(first: Result | Sequence[Result], second: Result | Sequence[Result])
 
 def _seeds(side: Result | Sequence[Result], like: Scorecard | None = None) -> Scorecard:
     results = [side] if isinstance(side, Result) else side
-    cards = [
-        (result if isinstance(result, Evaluation) else Evaluation.load(result)).card for result in results
-    ]
+    evaluations = [result if isinstance(result, Evaluation) else Evaluation.load(result) for result in results]
+    cards = [evaluation.card for evaluation in evaluations]
     if not cards or any(card.sets.keys() != cards[0].sets.keys() for card in cards):
         raise InputError("The seeds on one side must have been scored on the same sets.")
     for name in cards[0].sets:
@@ -81,13 +81,24 @@ def _seeds(side: Result | Sequence[Result], like: Scorecard | None = None) -> Sc
     }
     if len(answers) < len(cards):
         log.warning("Some results on one side are identical, but are counted as different seeds.")
+    _announce_seeds([evaluation.model for evaluation in evaluations])
 
     def pooled(name: str, test_set: EvalSet) -> Scored:
-        # Equal rows are paired whatever their files were called. The two sides' seeds are not.
+        # Equal rows are paired whatever their files were called.
         if like and name in like.sets and like.sets[name].test_set.same_rows(test_set):
             test_set = like.sets[name].test_set
-        return Scored(
-            test_set, [card.sets[name].predictions[0] for card in cards], stream=int(like is not None)
-        )
+        return Scored(test_set, [card.sets[name].predictions[0] for card in cards])
 
     return Scorecard(pooled(name, scored.test_set) for name, scored in cards[0].sets.items())
+
+
+def _announce_seeds(models: Sequence[str]) -> None:
+    """Seeds' names differ in a number at most. Other names suggest models that were not trained alike."""
+    if len({re.sub(r"\d+", "", model) for model in models}) > 1:
+        log.warning(
+            "%s look like different models, but results on one side are taken for seeds of one method. "
+            "To tell the models apart, compare them one against one.",
+            ", ".join(models),
+        )
+    elif len(models) > 1:
+        log.info("%s are taken for seeds of one method.", ", ".join(models))

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from nlikit.data.evalset import ADVERSARIAL, EvalSet
+from nlikit.data.evalset import ADVERSARIAL, LINEAGE, EvalSet, premise_hashes
 from nlikit.data.files import read_table, write_table
 from nlikit.data.labels import CLASSES, LABELS
 from nlikit.data.pairs import COLUMNS
@@ -22,7 +22,7 @@ from nlikit.tools.outputs import claim, filling
 FORMAT_VERSION = 1
 SCORES, PREDICTIONS, REPORT = "scores.json", "predictions.jsonl", "report.html"
 FOR_AUTHORS_SCORER = "robust_nli_predictions.txt"
-_ROW = [*COLUMNS, "source", "source_row"]
+_ROW = [*COLUMNS, *LINEAGE]
 
 
 @dataclass(frozen=True, repr=False)
@@ -77,7 +77,7 @@ class Evaluation:
             scores = json.loads((Path(folder) / SCORES).read_bytes())
             if scores["format"] > FORMAT_VERSION:
                 raise InputError(f"it has format version {scores['format']}. Upgrade nlikit")
-            table = read_table(Path(folder) / PREDICTIONS)
+            table = _with_source_premises(read_table(Path(folder) / PREDICTIONS))
             scored = [
                 _scored(name, table[table["set"] == name], facts) for name, facts in scores["sets"].items()
             ]
@@ -116,11 +116,22 @@ def _with_pairs(scored: Scored) -> pd.DataFrame:
     return table
 
 
+def _with_source_premises(table: pd.DataFrame) -> pd.DataFrame:
+    """A folder may lack them. Each source row then takes the premise that it has where it is least edited."""
+    if "source_premise" in table:
+        return table
+    premises = table["premise"].mask(table["set"] == "LI-TS", table["hypothesis"])
+    plainest_first = premises.iloc[(table["set"] == "ST-LM").argsort(kind="stable")]
+    first = plainest_first.groupby([table["source"], table["source_row"]]).transform("first")
+    return table.assign(source_premise=premise_hashes(first.reindex(table.index)))
+
+
 def _scored(name: str, part: pd.DataFrame, facts: dict[str, Any]) -> Scored:
     if len(part) != facts["n"]:
         raise InputError(f"{name} has {len(part)} predictions, not {facts['n']}")
     categories = {column: part[f"category_{column}"].fillna("") for column in list(facts["breakdowns"])[1:]}
-    rows = part[_ROW].astype({"source_row": int}).assign(**categories).set_axis(part["position"].astype(int))
+    rows = part[_ROW].astype(dict.fromkeys(LINEAGE[1:], int)).assign(**categories)
+    rows = rows.set_axis(part["position"].astype(int))
     return Scored(
         EvalSet(name, rows, facts["origin"], facts["total"], tuple(categories)), [predictions_in(part)]
     )

@@ -41,6 +41,11 @@ def source_rows(sets: Mapping[str, pd.DataFrame]) -> dict[str, list[int]]:
     return linked
 
 
+def source_premises(name: str, rows: pd.DataFrame) -> pd.Series:
+    """What is left of the MNLI premise behind each row of the set `name`."""
+    return pd.Series(_unedited(rows["hypothesis" if name == "LI-TS" else "premise"]), dtype="str")
+
+
 def _unedited(texts: pd.Series) -> list[str]:
     """The part of each text that every stress test leaves alone: the authors' script cuts at a full stop."""
     opening = letters(texts.str.replace(r"[.!?][\s\S]*", "", regex=True))
