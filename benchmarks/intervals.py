@@ -76,11 +76,16 @@ def errors(methods: list[Measurement]) -> dict[str, tuple[float, float]]:
         difference = weighted_sum([(-1, first), (1, second)])
         found["nlikit, paired seeds"] = standard_error([difference])
         welch = ttest_ind(second.seeds, first.seeds, equal_var=False)
-        found["Seeds alone (Welch)"] = (np.hypot(first.seeds.std(ddof=1), second.seeds.std(ddof=1)) / seeds**0.5, welch.df)
+        found["Seeds alone (Welch)"] = (
+            np.hypot(first.seeds.std(ddof=1), second.seeds.std(ddof=1)) / seeds**0.5,
+            welch.df,
+        )
         pool = 2 * np.mean([method.seeds.var(ddof=1) for method in methods])
         own = first.seeds.var(ddof=1) + second.seeds.var(ddof=1)
         found["Pooled over five methods"] = _with_seed_variance(difference, pool, METHODS * (seeds - 1))
-        found["Pooled, unless larger"] = _with_seed_variance(difference, max(pool, own), METHODS * (seeds - 1))
+        found["Pooled, unless larger"] = _with_seed_variance(
+            difference, max(pool, own), METHODS * (seeds - 1)
+        )
     return found
 
 

@@ -11,7 +11,7 @@ import typer
 
 from nlikit.data.corpora import Corpora
 from nlikit.data.pairs import sample
-from nlikit.study.provenance import hardware
+from nlikit.runs.provenance import hardware
 
 
 def main(

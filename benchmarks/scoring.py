@@ -12,9 +12,9 @@ import pandas as pd
 
 from nlikit.data.benchmark import Benchmark
 from nlikit.data.corpora import Corpora
+from nlikit.data.evalset import OFFICIAL_ROWS
 from nlikit.data.labels import CLASSES
 from nlikit.data.pairs import COLUMNS
-from nlikit.report.papers import OFFICIAL_ROWS
 
 
 def stand_in(corpora: Corpora) -> pd.DataFrame:

@@ -1,10 +1,13 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from nlikit.progress import log
+from nlikit.runs.project import own_project
+from nlikit.study import Study
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -36,6 +39,19 @@ def quiet_log(monkeypatch):
     """A notebook's first cell turns notices on, which must not reach the next test."""
     monkeypatch.setattr(log, "handlers", [])
     log.setLevel("NOTSET")
+
+
+@pytest.fixture
+def study(tmp_path, monkeypatch):
+    """The demo profile, with no recording to fall back on."""
+    shutil.copytree(own_project() / "params", tmp_path / "params")
+    monkeypatch.setenv("NLIKIT_PROJECT", str(tmp_path))
+    return Study("demo")
+
+
+@pytest.fixture
+def small_run(study):
+    return study.baseline("DAM").replace(data=study.rows("MNLI", size=300))
 
 
 @pytest.fixture

@@ -1,8 +1,13 @@
 """Tiny checkpoints and test sets that the tests build for themselves."""
 
+import ast
+import json
+from dataclasses import replace
+
 import pandas as pd
 
 from nlikit.data.benchmark import sets_in
+from nlikit.data.evalset import SET_NAMES
 from nlikit.data.labels import CLASSES
 from nlikit.scoring.predictions import from_labels
 from nlikit.scoring.scorecard import Scorecard
@@ -96,12 +101,29 @@ def cued_pairs(count, seed=0):
     return pd.DataFrame(rows, columns=PAIRS.columns)
 
 
-def labelled_set(gold, name="mine", **categories):
+def labelled_set(gold, name="mine", premises=None, **categories):
+    """Under a name of the benchmark it stands for that set, and under any other for a user's file."""
     texts = [f"text {row}" for row in range(len(gold))]
-    return sets_in(pd.DataFrame({"premise": texts, "hypothesis": texts, "label": gold, **categories}), name)[
-        0
-    ]
+    table = pd.DataFrame({"premise": premises or texts, "hypothesis": texts, "label": gold, **categories})
+    (test_set,) = sets_in(table, name)
+    return replace(test_set, origin="official") if name in SET_NAMES else test_set
 
 
-def card(gold, *seeds, name="mine"):
-    return Scorecard([Scored(labelled_set(gold, name), [from_labels(labels) for labels in seeds])])
+def card(gold, *seeds, name="mine", premises=None):
+    return Scorecard([Scored(labelled_set(gold, name, premises), [from_labels(labels) for labels in seeds])])
+
+
+def run_cells(notebook, **parameters):
+    """A notebook's code, in this process. Gives its variables, with all that it showed in `shown`."""
+    shown = []
+    variables = {"__name__": "notebook", "display": shown.append, "shown": shown}
+    for cell in json.loads(notebook.read_bytes())["cells"]:
+        if cell["cell_type"] == "code":
+            code = ast.parse("".join(cell["source"]))
+            last = code.body.pop() if isinstance(code.body[-1], ast.Expr) else None
+            exec(compile(code, notebook.name, "exec"), variables)
+            if last:
+                shown.append(eval(compile(ast.Expression(last.value), notebook.name, "eval"), variables))
+            if "parameters" in cell["metadata"].get("tags", []):
+                variables |= parameters
+    return variables

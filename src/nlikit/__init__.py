@@ -4,33 +4,56 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from nlikit.errors import InputError
+from nlikit.released import keep_old_paths
 
 if TYPE_CHECKING:
-    from nlikit.tools.auditing import audit
-    from nlikit.tools.augmenting import augment
-    from nlikit.tools.comparing import compare
-    from nlikit.tools.evaluating import evaluate
+    from nlikit.chapters.augment.methods import Augmenter
+    from nlikit.chapters.debias import Bias, Debias
+    from nlikit.models.classic.base import ClassicNetwork
+    from nlikit.runs.predictors import Predictor
+    from nlikit.runs.run import Loss
+    from nlikit.tools.audit import audit
+    from nlikit.tools.augment import augment
+    from nlikit.tools.compare import compare
+    from nlikit.tools.evaluate import evaluate
     from nlikit.tools.evaluation import Evaluation
-    from nlikit.tools.hardening import harden
-    from nlikit.tools.scoring import score
-    from nlikit.tools.training import train
+    from nlikit.tools.harden import harden
+    from nlikit.tools.score import score
+    from nlikit.tools.train import train
 
-__all__ = ["Evaluation", "InputError", "audit", "augment", "compare", "evaluate", "harden", "score", "train"]
+__all__ = [
+    "Augmenter",
+    "Bias",
+    "ClassicNetwork",
+    "Debias",
+    "Evaluation",
+    "InputError",
+    "Loss",
+    "Predictor",
+    "audit",
+    "augment",
+    "compare",
+    "evaluate",
+    "harden",
+    "score",
+    "train",
+]
 
-# Imported on first use, so that `nlikit --help` starts at once.
+# Imported on first use, so that `nlikit --help` starts at once. Any other name is that of a tool's module.
 _MODULES = {
-    "Evaluation": "evaluation",
-    "compare": "comparing",
-    "evaluate": "evaluating",
-    "score": "scoring",
-    "audit": "auditing",
-    "augment": "augmenting",
-    "harden": "hardening",
-    "train": "training",
+    "Augmenter": "chapters.augment.methods",
+    "Bias": "chapters.debias",
+    "ClassicNetwork": "models.classic.base",
+    "Debias": "chapters.debias",
+    "Evaluation": "tools.evaluation",
+    "Loss": "runs.run",
+    "Predictor": "runs.predictors",
 }
+
+keep_old_paths()
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
+    if name not in __all__:
         raise AttributeError(f"module 'nlikit' has no attribute {name!r}")
-    return getattr(import_module(f"nlikit.tools.{_MODULES[name]}"), name)
+    return getattr(import_module(f"nlikit.{_MODULES.get(name, f'tools.{name}')}"), name)

@@ -9,8 +9,8 @@ import yaml
 
 from nlikit.errors import choose
 from nlikit.progress import show_notices
+from nlikit.runs.study import Seeds
 from nlikit.study import Study
-from nlikit.study.study import Seeds
 
 
 def start(

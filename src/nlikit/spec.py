@@ -9,9 +9,10 @@ import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from nlikit.errors import InputError
+from nlikit.own import Traced
 
 
-class Spec(BaseModel):
+class Spec(Traced, BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     # Raise this whenever the same fields would give another result, and so whenever a default changes.
@@ -34,7 +35,7 @@ class Spec(BaseModel):
         declared = type(self).model_fields
         plain = {name: _plain(value) for name, value in self if not declared[name].exclude}
         fields = {name: value for name, value in plain.items() if value != _plain(declared[name].default)}
-        return {"kind": type(self).__name__, "version": self.version, **fields}
+        return {"kind": type(self).__name__, "version": self.version, **self.own_code(), **fields}
 
     def parts(self) -> Iterable[object]:
         """What this builds on."""

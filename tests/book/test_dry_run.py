@@ -3,8 +3,8 @@ import shutil
 import pytest
 import yaml
 
-from nlikit.study import Architecture, Merged, Study, cost
-from nlikit.study.project import own_project
+from nlikit.runs.project import own_project
+from nlikit.study import Architecture, Merged, Study
 from nlikit.tools import forecast
 
 
@@ -50,6 +50,6 @@ def test_a_stored_run_is_marked(project):
 def test_sizes_and_costs_come_from_the_specifications():
     study = Study("cpu")
     mixture = Merged(tables=[study.rows("MNLI", size=100), study.rows("ANLI")])
-    assert cost.expected_rows(study, mixture) == 100 + 162_865
+    assert mixture.expected_rows(study) == 100 + 162_865
     network = Architecture(model="cross-encoder/ms-marco-MiniLM-L6-v2", frozen_layers=3)
-    assert cost.weights_per_token(network) == pytest.approx((2 * 12 + 2) * 384**2)
+    assert forecast.weights_per_token(network) == pytest.approx((2 * 12 + 2) * 384**2)

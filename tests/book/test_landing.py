@@ -4,7 +4,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_outp
 
 from nlikit import report
 from nlikit.report.findings import Judgement, metadata
-from nlikit.tools.landing import fill_landing_page
+from nlikit.report.landing import fill_landing_page
 
 GOLD = ["entailment", "neutral"] * 50
 

@@ -9,8 +9,8 @@ import yaml
 
 from nlikit.errors import InputError
 from nlikit.notebook import check_parameters, flag, paths
-from nlikit.study.plan import work_of
-from nlikit.study.project import own_project
+from nlikit.runs.plan import work_of
+from nlikit.runs.project import own_project
 from nlikit.tools import book
 
 ROOT = own_project()

@@ -1,10 +1,10 @@
 """The `paper` profile lists every run of the paper, which is checked without training any."""
 
+from nlikit.chapters.augment.quality import can_judge
 from nlikit.report import paper_table
+from nlikit.runs.plan import planned, runs_in
+from nlikit.runs.project import own_project
 from nlikit.study import BiasProduct, Reweight, Rows
-from nlikit.study.plan import planned, runs_in
-from nlikit.study.project import own_project
-from nlikit.study.quality import can_judge
 
 
 def plan(chapter, **parameters):

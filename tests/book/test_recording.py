@@ -1,6 +1,6 @@
+from nlikit.runs.project import own_project
+from nlikit.runs.store import Store
 from nlikit.study import Study
-from nlikit.study.project import own_project
-from nlikit.study.store import Store
 
 RECORDING = Store(own_project() / "book" / "results")
 

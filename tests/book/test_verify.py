@@ -3,9 +3,9 @@ from dataclasses import replace
 
 import pytest
 
+from nlikit.runs.project import own_project
+from nlikit.runs.store import Store
 from nlikit.study import Study
-from nlikit.study.project import own_project
-from nlikit.study.store import Store
 from nlikit.training import loop
 
 COMMAND = ("verify", "01_benchmark", "DAM", "--profile", "demo")

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
-from nlikit.study.project import own_project
+from nlikit.runs.project import own_project
 
 ROOT = own_project()
 HTML = ROOT / "_build" / "html"

@@ -15,9 +15,9 @@ from nlikit.models.device import device
 from nlikit.models.inference import probabilities
 from nlikit.models.packed import PackedTransformer
 from nlikit.models.transformer import Transformer
+from nlikit.runs.project import own_project
+from nlikit.runs.store import Store
 from nlikit.study import Study
-from nlikit.study.project import own_project
-from nlikit.study.store import Store
 from nlikit.training import loop
 from nlikit.training.objective import Objective
 from nlikit.training.settings import Training

@@ -8,6 +8,7 @@ from tiny import card, labelled_set
 from nlikit.data.evalset import ADVERSARIAL, STRESS
 from nlikit.data.labels import CLASSES
 from nlikit.errors import InputError
+from nlikit.report.card import report_card
 from nlikit.scoring.calibration import calibration_error, confidence, reliability
 from nlikit.scoring.metrics import is_correct
 from nlikit.scoring.predictions import from_labels, from_probabilities, mean_predictions
@@ -70,17 +71,31 @@ def test_an_average_with_a_missing_set_is_not_shown():
     assert set(partial.to_json()["averages"].values()) == {None}
 
 
-def test_sets_from_the_same_rows_are_resampled_together():
+def test_sets_from_the_same_premises_move_together():
     def width(sources):
-        parts = [scored(name, 200, 400) for name in STRESS]
-        parts = [
-            replace(part, test_set=replace(part.test_set, rows=part.test_set.rows.assign(source=source)))
-            for part, source in zip(parts, sources, strict=True)
-        ]
-        return np.diff(Scorecard(parts)["ST"].ci)[0]
+        premises = [[f"{source} {row}" for row in range(400)] for source in sources]
+        sets = [labelled_set([E] * 400, name, own) for name, own in zip(STRESS, premises, strict=True)]
+        return np.diff(Scorecard(Scored(rows, [from_labels(answers(200, 400))]) for rows in sets)["ST"].ci)[0]
 
-    assert width("aaaa") == pytest.approx(2 * 1.96 * 2.5, rel=0.08)
-    assert width("abcd") == pytest.approx(2 * 1.96 * 1.25, rel=0.08)
+    assert width("aaaa") == pytest.approx(2 * 1.96 * 2.5, rel=0.02)
+    assert width("abcd") == pytest.approx(2 * 1.96 * 1.25, rel=0.02)
+
+
+def test_rows_that_share_a_premise_and_err_together_count_once():
+    together = card([E] * 1000, answers(800, 1000), premises=[f"{row // 10}" for row in range(1000)])
+    apart = card([E] * 1000, answers(800, 1000), premises=[f"{row % 100}" for row in range(1000)])
+    assert together["mine"].ci == pytest.approx(wilson_interval(80, 100), abs=0.25)
+    assert apart["mine"].ci == pytest.approx(wilson_interval(800, 1000), abs=0.1)
+
+
+def test_a_users_file_gets_nothing_from_a_name_of_the_benchmark():
+    gold, said = [E, N, C] * 30, [N, C, E] * 27 + [E, N, C] * 3
+    sets = [replace(labelled_set(gold, name), origin="file") for name in ("DIAG", "LI-TS", "PI-CD", "SNLI")]
+    mine = Scorecard(Scored(rows, [from_labels(said)]) for rows in sets)
+    assert (mine["DIAG"].score, sets[0].metric) == (10, "accuracy")
+    assert "far below chance on DIAG, LI-TS, PI-CD, SNLI" in mine.notes()[0]
+    page = report_card("model", mine)
+    assert "Liu et al." not in page and "Guesses from the hypothesis alone" not in page
 
 
 def test_seeds_give_their_median_and_widen_the_interval():

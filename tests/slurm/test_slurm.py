@@ -8,9 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import yaml
 
+from nlikit.runs.project import own_project
+from nlikit.runs.store import Store
 from nlikit.study import Predictions, Study
-from nlikit.study.project import own_project
-from nlikit.study.store import Store
 
 pytestmark = pytest.mark.skipif(not os.environ.get("NLIKIT_TEST_SLURM"), reason="run by .ci/slurm")
 LOCAL = yaml.safe_load((own_project() / "params/demo.yaml").read_text())["profile"]

@@ -4,11 +4,11 @@ import pandas as pd
 import pytest
 import tiny
 
+from nlikit.chapters.augment import annotation
+from nlikit.chapters.augment.quality import vote_table
 from nlikit.data.files import read_table, write_table
 from nlikit.errors import InputError
-from nlikit.report import vote_table
 from nlikit.scoring.votes import fleiss_kappa, majority
-from nlikit.tools import annotation
 
 E, N, C = "entailment", "neutral", "contradiction"
 AWKWARD = ["=1+1", "</script><b>bold</b>"]

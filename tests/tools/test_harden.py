@@ -6,11 +6,11 @@ import tiny
 import yaml
 
 import nlikit
+from nlikit.chapters.harden.ingredients import INGREDIENTS
+from nlikit.chapters.harden.tables import target_table
 from nlikit.data.evalset import ADVERSARIAL, GENERALISATION
-from nlikit.methods.harden.ingredients import INGREDIENTS
-from nlikit.report import target_table
 from nlikit.scoring.scorecard import Scorecard
-from nlikit.tools.hardening import _apart
+from nlikit.tools.harden import _apart
 
 ORDER = "contradiction,entailment,neutral"
 ONLY_SWAP = dict.fromkeys(INGREDIENTS, 0) | {"swap": 300}

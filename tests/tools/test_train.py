@@ -4,8 +4,8 @@ import tiny
 
 import nlikit
 from nlikit.data.corpora import Corpora
-from nlikit.study.merge import Merged
-from nlikit.study.results import Results
+from nlikit.study import Study
+from nlikit.runs.rows import Merged
 from nlikit.tools.splits import Splits
 
 
@@ -76,7 +76,7 @@ def test_bad_arguments_exit_with_2_and_write_nothing(base, nlikit_command, tmp_p
 
 
 def test_size_weights_give_each_corpus_the_same_total():
-    study = Results()
+    study = Study()
     merged = Merged(tables=[study.give(tiny.PAIRS), study.give(tiny.PAIRS.head(2))], weights="size")
     assert merged.load(study).weight.tolist() == [8 / 6] * 6 + [4, 4]
 

@@ -5,9 +5,11 @@ import pytest
 import tiny
 import torch
 
+from nlikit.chapters.debias import BiasProduct, LearnedMixin, bias_product, learned_mixin
 from nlikit.data.labels import CLASSES
+from nlikit.errors import InputError
 from nlikit.models.packed import PackedTransformer
-from nlikit.training.losses import bias_product, cross_entropy, learned_mixin, weighted_loss
+from nlikit.training.losses import cross_entropy, weighted_loss
 from nlikit.training.objective import Objective
 
 LOG_P = torch.tensor([[0.5, 0.3, 0.2]]).log()
@@ -52,15 +54,24 @@ def loss_of(labels=CLASSES, **terms):
     return loss.item()
 
 
+PRODUCT = {"losses": BiasProduct.model_construct().losses}
+MIXIN = {"losses": LearnedMixin.model_construct().losses, "gated": True}
+
+
 def test_a_uniform_bias_is_plain_cross_entropy():
     uniform = np.full((6, 3), 1 / 3)
-    assert loss_of(bias=uniform) == pytest.approx(loss_of())
-    assert loss_of(bias=uniform, mixin_entropy=0.03) == pytest.approx(loss_of() + 0.03 * math.log(3))
+    assert loss_of(bias=uniform, **PRODUCT) == pytest.approx(loss_of())
+    assert loss_of(bias=uniform, **MIXIN) == pytest.approx(loss_of() + 0.03 * math.log(3))
 
 
-@pytest.mark.parametrize("entropy", [None, 0.03])
-def test_a_bias_that_is_sure_and_wrong_leaves_the_loss_finite(entropy):
-    assert math.isfinite(loss_of(bias=np.tile([1.0, 0, 0], (6, 1)), mixin_entropy=entropy))
+@pytest.mark.parametrize("loss", [PRODUCT, MIXIN])
+def test_a_bias_that_is_sure_and_wrong_leaves_the_loss_large_but_finite(loss):
+    assert loss_of() + 1 < loss_of(bias=np.tile([1.0, 0, 0], (6, 1)), **loss) < math.inf
+
+
+def test_a_loss_that_gives_the_batchs_mean_is_refused():
+    with pytest.raises(InputError, match="one loss for each pair"):
+        loss_of(losses=lambda batch: cross_entropy(batch.log_p, batch.targets).mean())
 
 
 def test_a_batch_without_weight_has_no_loss():

@@ -35,7 +35,7 @@ def verify(
     data: options.Data = None,
 ) -> None:
     """Compute a recorded model again from the data. Exits with 1 if the record has drifted."""
-    from nlikit.tools.verifying import verify
+    from nlikit.tools.verify import verify
 
     found = verify(chapter, system, seed=seed, sets=sets, tolerance=tolerance, profile=profile, data=data)
     print(repr(found))

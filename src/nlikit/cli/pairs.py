@@ -7,10 +7,10 @@ from typer import Argument, Option
 
 import nlikit
 from nlikit.cli import options
+from nlikit.outputs import claim
 from nlikit.progress import log
-from nlikit.tools.outputs import claim
 
-METHODS = "swap, synonym, mlm, paraphrase, several with commas between, or all."
+METHODS = "swap, synonym, mlm, paraphrase, your own module:Name, several with commas between, or all."
 Seed = Annotated[int, Option(help="The same seed gives the same result.")]
 Vectors = Annotated[str | None, Option(metavar="NAME", help="Word vectors: a GloVe name or a file.")]
 Teacher = Annotated[str | None, Option(metavar="MODEL", help="The NLI model that labels swapped pairs.")]
@@ -88,9 +88,12 @@ def train(
     test: Annotated[
         list[str] | None, Option(metavar="CORPUS_OR_FILE...", help="Only checked for leaks.")
     ] = None,
-    debias: Annotated[str | None, Option(help="reweight, product or mixin.")] = None,
+    debias: Annotated[
+        str | None, Option(help="reweight, product, mixin, or your own loss as module:Name.")
+    ] = None,
     bias: Annotated[
-        str | None, Option(help="overlap (the default), hypothesis, length, several, or all.")
+        str | None,
+        Option(help="overlap (the default), hypothesis, length, your own module:Name, several, or all."),
     ] = None,
     augment: Annotated[str | None, Option(help=METHODS)] = None,
     weights: Annotated[

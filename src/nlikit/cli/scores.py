@@ -7,8 +7,8 @@ from typer import Argument, Option
 
 import nlikit
 from nlikit.cli import options
+from nlikit.outputs import claim
 from nlikit.progress import log
-from nlikit.tools.outputs import claim
 
 if TYPE_CHECKING:
     from nlikit import Evaluation

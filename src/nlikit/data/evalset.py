@@ -18,6 +18,19 @@ GENERALISATION = ("RTE", "DIAG", "SICK", "SciTail")
 ORIGINAL = ("DNLI", "ANLI", "SNLI", "MNLI")
 SET_NAMES = (*ADVERSARIAL, *GENERALISATION, *ORIGINAL)
 GROUPS = {"ST": STRESS, "adversarial": ADVERSARIAL, "generalisation": GENERALISATION, "all": SET_NAMES}
+# The authors' rows in each adversarial set, from their `robust_nli.txt`.
+OFFICIAL_ROWS = {
+    "PI-CD": 3_261,
+    "PI-SP": 371,
+    "IS-SD": 30_000,
+    "IS-CS": 656,
+    "LI-LI": 9_927,
+    "LI-TS": 9_832,
+    "ST-WO": 9_832,
+    "ST-NE": 9_832,
+    "ST-LM": 9_832,
+    "ST-SE": 31_211,
+}
 LINEAGE = ["source", "source_row", "source_premise"]
 
 
@@ -54,8 +67,15 @@ class EvalSet:
     text_fingerprint: str | None = None
 
     @property
+    def in_benchmark(self) -> bool:
+        """Whether its name means what it does in the paper. Of a user's files only the authors' own does."""
+        if self.origin == "file":
+            return self.total == OFFICIAL_ROWS.get(self.name)
+        return self.name in SET_NAMES
+
+    @property
     def metric(self) -> str:
-        return "matthews" if self.name == "DIAG" else "accuracy"
+        return "matthews" if self.name == "DIAG" and self.in_benchmark else "accuracy"
 
     @property
     def premises(self) -> np.ndarray:

@@ -26,15 +26,15 @@ from nlikit.models.transformer import Transformer
 
 def load_classifier(name: str, order: Order = None, precision: Precision | None = None) -> Classifier:
     """A trained NLI checkpoint. `order` names its outputs where its configuration does not, or errs."""
-    config = checkpoint_config(name)
+    fingerprint, config = checkpoint_fingerprint(name), checkpoint_config(name)
     outputs = output_names(config)
     if len(outputs) not in (2, 3):
         raise InputError(f"{name} is not an NLI model: it has {len(outputs)} outputs, not two or three.")
     claimed = parse_order(order) if order else stated_order(config)
     if claimed and len(claimed) != len(outputs):
         raise InputError(f"{name} has {len(outputs)} outputs, but the order names {len(claimed)} labels.")
-    load = partial(_trained_transformer, name, tuple(outputs))
-    classifier = Classifier(load, checkpoint_fingerprint(name), outputs, precision or default_precision())
+    load = partial(_trained_transformer, name, tuple(outputs), fingerprint)
+    classifier = Classifier(load, fingerprint, outputs, precision or default_precision())
     classifier.labels = settle_order(name, claimed, classifier.outputs(PROBE_PAIRS)[:, :-1])
     return classifier
 
@@ -64,7 +64,7 @@ def load_trainable(
     return network
 
 
-def load_generator(name: str, auto_class: str) -> tuple[Any, Any]:
+def load_generator(name: str, auto_class: str, fingerprint: str | None = None) -> tuple[Any, Any]:
     """A checkpoint that writes text, on the device, and its tokeniser."""
     import transformers
 
@@ -76,11 +76,26 @@ def load_generator(name: str, auto_class: str) -> tuple[Any, Any]:
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **trust)
     if missing := sorted(report["missing_keys"]):
         raise InputError(f"{name} was not trained for this: it has no weights for {', '.join(missing[:3])}.")
+    _own_weights(model)
+    _require_unchanged(name, fingerprint)
     return model.to(device()).eval(), tokenizer
 
 
-def _trained_transformer(name: str, labels: tuple[str, ...]) -> Transformer:
+def _own_weights(model: torch.nn.Module) -> None:
+    """transformers maps the file into memory, so writing over it would change the model or crash it."""
+    for tensor in [*model.parameters(), *model.buffers()]:
+        tensor.data = tensor.data.clone()
+
+
+def _require_unchanged(name: str, fingerprint: str | None) -> None:
+    """Answers are cached under the `fingerprint`, which was taken before the weights were needed."""
+    if fingerprint and checkpoint_fingerprint(name) != fingerprint:
+        raise InputError(f"{name} was replaced while it was in use. Run again.")
+
+
+def _trained_transformer(name: str, labels: tuple[str, ...], fingerprint: str) -> Transformer:
     network, untrained = _load(name, labels, {})
+    _require_unchanged(name, fingerprint)
     if untrained:
         raise InputError(
             f"{name} is not a trained classifier: it has no weights for {', '.join(untrained[:3])}."
@@ -111,6 +126,7 @@ def _load(
         tokenizer = AutoTokenizer.from_pretrained(folder, **trust)
     if len(tokenizer) <= len(tokenizer.all_special_tokens):
         raise InputError(f"{name} has no tokeniser files. Save the tokeniser into the same folder.")
+    _own_weights(model)
     untrained = sorted([*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])])
     return (PackedTransformer if can_pack(config) else Transformer)(model, tokenizer, labels), untrained
 

@@ -15,7 +15,9 @@ class Model(Protocol):
 
 
 @dataclass(frozen=True)
-class Ensemble:
+class MeanModel:
+    """An ensemble: the mean of its members' probabilities."""
+
     members: Sequence[Model]
 
     def predict(self, pairs: pd.DataFrame) -> pd.DataFrame:

@@ -3,16 +3,18 @@
 from importlib.resources import files
 
 import jinja2
+import numpy as np
 import pandas as pd
 
 from nlikit.report.papers import paper_table
-from nlikit.report.plots import baseline_plot, reliability_plot
+from nlikit.report.plots import BLUE, GREY, SERIES, Plot, panels
 from nlikit.report.shortcuts import MARGIN, shortcuts
 from nlikit.report.summary import summary_table
-from nlikit.report.table import Cell, Table, interval, number
+from nlikit.report.table import HEADINGS, Cell, Table, interval, number
 from nlikit.scoring.calibration import calibration_error, confidence, reliability
 from nlikit.scoring.predictions import probability_columns
 from nlikit.scoring.scorecard import Scorecard, groupings
+from nlikit.scoring.statistics import wilson_interval
 
 BASELINES = ["ESIM", "BERT-base", "RoBERTa-large"]
 _SHOWN = 12
@@ -21,7 +23,7 @@ _FEWEST_ROWS = 10
 
 def report_card(model: str, card: Scorecard) -> str:
     paper = paper_table(3).loc[BASELINES]
-    paper = paper[[name for name in paper if name in card]]
+    paper = paper[[name for name in paper if card.has_benchmark(name)]]
     has_probabilities = all(probability_columns(scored.predictions[0]) for scored in card.sets.values())
     bins = reliability(card.sets.values()) if has_probabilities else None
     template = (files("nlikit.report") / "card.html").read_text(encoding="utf-8")
@@ -95,4 +97,32 @@ def _confident_errors(card: Scorecard) -> list[dict]:
         .drop_duplicates(["premise", "hypothesis", "label"])
         .nlargest(_SHOWN, "confidence")
         .to_dict("records")
+    )
+
+
+def baseline_plot(card: Scorecard, paper: pd.DataFrame) -> Plot:
+    """One model's intervals beside the paper's figures, which has a row a baseline and a column a set."""
+    figure, (axes,) = panels(7.4, 1.3 + 0.28 * len(paper.columns))
+    places = range(len(paper.columns))
+    for (baseline, scores), (colour, marker) in zip(paper.iterrows(), SERIES, strict=False):
+        axes.plot(scores.to_numpy(), places, marker, color=colour, mfc="none", label=f"{baseline} (paper)")
+    axes.hlines(places, *np.array([card[name].ci for name in paper]).T, color="k")
+    axes.plot([card[name].score for name in paper], places, "ko", ms=5, label="this model")
+    axes.set_yticks(places, [HEADINGS.get(name, name) for name in paper])
+    axes.set(xlabel="Score", ylim=(len(places) - 0.5, -0.5))
+    axes.grid(axis="y", alpha=0.25)
+    figure.legend(loc="outside upper center", ncols=4, frameon=False, fontsize=9)
+    return Plot(figure, "Black bars are this model's 95% intervals.")
+
+
+def reliability_plot(bins: pd.DataFrame, error: float) -> Plot:
+    figure, (axes,) = panels(4.2, 3.6)
+    axes.plot([30, 100], [30, 100], color=GREY, linewidth=0.8)
+    bounds = [wilson_interval(part.accuracy * part.rows / 100, part.rows) for part in bins.itertuples()]
+    axes.vlines(bins.confidence, *np.array(bounds).T, color=BLUE)
+    axes.plot(bins.confidence, bins.accuracy, "o", color=BLUE)
+    axes.set(xlabel="Confidence (%)", ylabel="Accuracy (%)")
+    reading = "Below the line, the model is surer than it should be. Bars are 95% intervals."
+    return Plot(
+        figure, f"{reading} The expected calibration error, over all rows, is {number(error)} points."
     )

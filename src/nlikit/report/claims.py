@@ -95,7 +95,7 @@ def verdicts(stated: Iterable[Claim | None], card: Scorecard, note: str = "") ->
             Judgement(claim.text, str(here), claim.verdict, found.provisional, paper=paper, remarks=remarks)
         )
     methods = {
-        False: "Each claim has one test, and its verdict is read from its 95% interval, for this setting only.",
+        False: "Each claim has one test, whose 95% interval gives the verdict for this setting only.",
         True: "A claim with a margin holds if all of its interval is inside, and is reversed if none is.",
     }
     method = " ".join(methods[kind] for kind in sorted({bool(claim.within) for claim in claims}))

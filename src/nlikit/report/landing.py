@@ -1,19 +1,25 @@
-"""The landing page's figure of every effect, and its table of every claim."""
+"""The landing page, filled from the chapters that have just run: every effect, and every claim."""
 
+import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
+import nbformat
 import numpy as np
 import pandas as pd
 
+from nlikit.cache import digest
 from nlikit.data.evalset import ADVERSARIAL, SET_NAMES
 from nlikit.report.claims import VERDICTS
 from nlikit.report.findings import Effect, Judgement, findings_in
 from nlikit.report.plots import BLUE, VERMILION, Plot, panels
 from nlikit.report.prose import listed
 from nlikit.report.table import number, origin, spoken
+
+PICTURE = "effects.png"
 
 _FULL_COLOUR = 12  # points
 
@@ -98,10 +104,31 @@ def claim_table(chapters: Sequence[Chapter]) -> str:
             tone = found.verdict.replace(" ", "-").replace("'", "")
             verdict = f"[{found.verdict}]({chapter.link}){{.verdict .{tone}}}" + "†" * found.provisional
             unbroken = found.measured.replace(", ", ",&nbsp;")
-            lines.append(f"| {found.claim} | {unbroken} | {found.paper} | {verdict} {', '.join(found.remarks)} |")
+            lines.append(
+                f"| {found.claim} | {unbroken} | {found.paper} | {verdict} {', '.join(found.remarks)} |"
+            )
     synthetic = any(effect.synthetic for chapter in chapters for effect in chapter.effects)
     key = (
         "Differences are in points unless the claim says r, and † rests on one seed. Brackets hold 95% "
         "intervals, from which the verdicts are read."
     )
     return "\n".join([*lines, "", f"{origin(synthetic)} {key}"])
+
+
+def fill_landing_page(page: Path, notebooks: Sequence[Path]) -> None:
+    """Replace the comments `<!-- effects -->`, `<!-- count -->` and `<!-- claims -->`, where it has them."""
+    links = [Path(os.path.relpath(path, page.parent)).as_posix() for path in notebooks]
+    chapters = [Chapter.of(nbformat.read(path, 4), link) for path, link in zip(notebooks, links, strict=True)]
+    parts = {"count": claim_count(chapters), "claims": claim_table(chapters), "effects": ""}
+    if plot := effect_plot(chapters):
+        # The README shows a committed copy, and a test tells by this hash whether that is still true.
+        shown = [
+            (*effect[:3], round(effect.difference)) for chapter in chapters for effect in chapter.effects
+        ]
+        plot.figure.savefig(page.with_name(PICTURE), dpi=150, metadata={"Comment": digest(shown)})
+        alt = "A heat map of each method's effect on each test set"
+        parts["effects"] = f":::{{figure}} {PICTURE}\n:alt: {alt}\n\n{plot.caption}\n:::"
+    text = page.read_text(encoding="utf-8")
+    for name, part in parts.items():
+        text = text.replace(f"<!-- {name} -->", part)
+    page.write_text(text, encoding="utf-8")

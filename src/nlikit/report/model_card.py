@@ -3,64 +3,45 @@
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import pandas as pd
 import yaml
 
 from nlikit.report.prose import listed
-
-if TYPE_CHECKING:
-    from nlikit.study import Run
-    from nlikit.study.recipe import Recipe
+from nlikit.runs.run import Run
 
 
 def model_card(
-    run: "Run",
+    run: Run,
     labels: Sequence[str],
     training_sets: Mapping[str, int],
     dev_sets: Sequence[str],
     augmenters: Sequence[str],
     checks: pd.DataFrame,
 ) -> str:
-    debias = (
-        run.debias
-        and f"{type(run.debias).__name__} against {listed(type(b).__name__ for b in run.debias.biases)}"
-    )
+    biases = [type(bias).__name__ for bias in getattr(run.debias, "biases", ())]
+    debias = run.debias and type(run.debias).__name__ + f" against {listed(biases)}" * bool(biases)
     facts = {
         "Training pairs": listed(f"{name} ({rows:,})" for name, rows in training_sets.items()),
         "Augmentation": listed(augmenters),
         "Debiasing": debias or "none",
         "Frozen layers": "none" if run.network.frozen_layers is None else run.network.frozen_layers,
-        "Settings": _settings(run),
+        "Settings": run_settings(run),
         "Kept": f"the best check on {listed(dev_sets)}, with {checks.dev.max():.1f}% accuracy"
         if dev_sets
         else "the last step, since there was no dev set",
     }
-    return _card(
+    return readme(
         run, labels, facts, "Any dev accuracy above chose the checkpoint, so it is not a fair estimate."
     )
 
 
-def hardened_card(
-    run: "Run", labels: Sequence[str], recipe: "Recipe", sources: Sequence[str], held_out: str
-) -> str:
-    facts = {
-        "Hardened with pairs from": listed(sources),
-        "Ingredients, at most": listed(f"{name} ({size:,})" for name, size in recipe.pairs.items()),
-        "Debiasing": "BiasProduct against Overlap" if recipe.overlap_product else "none",
-        "Trained layers": f"the top {recipe.top_layers}, with a share of {recipe.share:g} in the result",
-        "Settings": _settings(run),
-    }
-    return _card(run, labels, facts, f"```text\n{held_out}\n```\n")
-
-
-def _settings(run: "Run") -> str:
+def run_settings(run: Run) -> str:
     settings = run.training.model_dump(exclude_none=True) | {"seed": run.seed}
     return ", ".join(f"{name} {value}" for name, value in settings.items())
 
 
-def _card(run: "Run", labels: Sequence[str], facts: Mapping[str, object], closing: str) -> str:
+def readme(run: Run, labels: Sequence[str], facts: Mapping[str, object], closing: str) -> str:
     local = Path(run.network.model).is_dir()
     base = Path(run.network.model).absolute().name if local else run.network.model
     header = {

@@ -3,14 +3,12 @@
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from nlikit.report.table import interval, number
+from nlikit.runs.run import Run
+from nlikit.runs.study import Study
 from nlikit.scoring.comparison import Difference, compare
 from nlikit.scoring.scorecard import Scorecard
-
-if TYPE_CHECKING:
-    from nlikit.study import Run, Study
 
 
 @dataclass(frozen=True, repr=False)
@@ -59,14 +57,13 @@ def notes(cards: Mapping[str, Scorecard]) -> Prose | None:
     return Prose("\n".join(lines)) if lines else None
 
 
-def setting(run: "Run", rows: int, second_stage: bool = False) -> str:
+def setting(run: Run, rows: int, second_stage: bool = False) -> str:
     network = run.network
     cut = f", cut to its first {network.layers} layers," if network.layers else ""
     frozen = f" Its lowest {network.frozen_layers} layers are frozen." if network.frozen_layers else ""
     analogue = (
-        " This is a second-stage analogue of the paper's experiment, which starts from BERT-base: the "
-        "profile's checkpoint has already been trained on SNLI and MNLI. The setting was chosen after one "
-        "trial that was scored on test samples, in which debiasing a small, cold model showed no effect."
+        " The profile says that this checkpoint already knows NLI, so the training is a second stage. That "
+        "is not the paper's experiment, which starts from a BERT-base that has seen no NLI."
     )
     return f"Each run trains `{network.model}`{cut} on {rows:,} pairs.{frozen}{analogue * second_stage}"
 
@@ -76,7 +73,7 @@ def source(*functions: Callable) -> Prose:
     return Prose("```python\n" + "\n".join(map(inspect.getsource, functions)) + "```")
 
 
-def provenance(study: "Study") -> Prose:
+def provenance(study: Study) -> Prose:
     """When and on what the results that `study` has been asked for were made."""
     made = [record.provenance for record in study.used.values()]
     days = sorted({entry["time"][:10] for entry in made})

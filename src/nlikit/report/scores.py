@@ -109,7 +109,12 @@ def caption(cards: Cards, names: Sequence[str], method: str) -> str:
 
 def _sets_behind(card: Scorecard, names: Sequence[str]) -> list[EvalSet]:
     own = [card.sets[name].test_set for name in names if name in card.sets]
-    return own + [found for name in names if name in AVERAGES for found in _sets_behind(card, AVERAGES[name])]
+    return own + [
+        found
+        for name in names
+        if name in AVERAGES and name not in card.sets
+        for found in _sets_behind(card, AVERAGES[name])
+    ]
 
 
 def _published(paper: pd.DataFrame | None, system: str, name: str, signed: bool = False) -> list[str]:

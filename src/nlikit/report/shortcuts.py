@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nlikit.data.evalset import SET_NAMES
 from nlikit.data.labels import covered
 from nlikit.data.pairs import words
 from nlikit.report.table import interval, number
@@ -43,10 +42,10 @@ def shortcuts(card: Scorecard) -> list[Shortcut]:
     found = [
         _judge(habit, card[hard], f"on {hard}", card[easy], f"on {easy}")
         for habit, hard, easy in _BY_SETS
-        if hard in card and easy in card
+        if card.has_benchmark(hard) and card.has_benchmark(easy)
     ]
     for name, scored in card.sets.items():
-        if name == "IS-SD" or name not in SET_NAMES:
+        if name == "IS-SD" or not card.has_benchmark(name):
             found += _within(scored)
     return sorted(found, key=lambda shortcut: shortcut.answer != "yes")
 
@@ -59,6 +58,7 @@ def _within(scored: Scored) -> Iterator[Shortcut]:
     shared = np.array([len(h & p) >= 0.8 * len(h) for p, h in zip(premises, hypotheses, strict=True)])
     negated = np.array([bool(hypothesis & _NEGATIONS) for hypothesis in hypotheses])
     gold = covered(rows.label)
+    is_hans = scored.test_set.name == "IS-SD" and scored.test_set.in_benchmark
     tests = [
         (_OVERLAP, shared, gold[:, 0], "most words are shared", "entailed"),
         (_NEGATION, negated, gold[:, 2], "the hypothesis is negated", "contradictions"),
@@ -69,11 +69,9 @@ def _within(scored: Scored) -> Iterator[Shortcut]:
             f"on {scored.test_set.name}'s pairs that are not {label} where {condition}",
             "elsewhere",
         )
-        if scored.test_set.name == "IS-SD":  # All its pairs have the cue, and its two halves are built alike.
+        if is_hans:  # All its pairs have the cue, and its two halves are built alike.
             easy, easy_rows = np.flatnonzero(cue & agrees), f"on those that are {label}"
-        if min(len(hard), len(easy)) >= _FEWEST_ROWS and (
-            habit == _OVERLAP or scored.test_set.name != "IS-SD"
-        ):
+        if min(len(hard), len(easy)) >= _FEWEST_ROWS and (habit == _OVERLAP or not is_hans):
             yield _judge(habit, scored.part(hard).estimate, hard_rows, scored.part(easy).estimate, easy_rows)
 
 

@@ -44,7 +44,9 @@ def comparison_table(first: Scorecard, second: Scorecard, found: Mapping[str, Di
     }
     caption = "Second minus first, with a paired 95% interval. * is significant after Holm's correction."
     if max(first.seeds, second.seeds) > 1:
-        caption += " The results on one side are taken for seeds: a score is their median, a difference that of the means."
+        caption += (
+            " Results on one side are taken for seeds. Scores are medians, and differences are of means."
+        )
     one_seed = " With one run on a side, this says nothing of other seeds." * (
         min(first.seeds, second.seeds) == 1
     )

@@ -36,6 +36,12 @@ class Scorecard:
             return self.sets[name].estimate
         return mean_of([self[part] for part in AVERAGES[name]])
 
+    def has_benchmark(self, name: str) -> bool:
+        """Whether it has the paper's set or average `name`, and not just a user's set that is called so."""
+        if name in self.sets:
+            return self.sets[name].test_set.in_benchmark
+        return name in AVERAGES and all(map(self.has_benchmark, AVERAGES[name]))
+
     @property
     def seeds(self) -> int:
         return max((len(part.predictions) for part in self.sets.values()), default=0)

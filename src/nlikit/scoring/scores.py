@@ -110,13 +110,14 @@ class Scored:
 
     def oddities(self) -> list[str]:
         """What suggests a broken model or a wrong label order. `{}` stands for the set's name."""
-        name, runs = self.test_set.name, len(self.predictions)
+        runs = len(self.predictions)
+        built_to_defeat = self.test_set.in_benchmark and self.test_set.name in _BUILT_TO_DEFEAT
         varied = len(self.test_set.rows) >= 20 and self.test_set.rows.label.nunique() > 1
         found: Counter[str] = Counter()
         for table, right in zip(self.predictions, self.right, strict=True):
             if varied and table.prediction.nunique() == 1:
                 found[f"predicts {table.prediction.iloc[0]} for every row of {{}}"] += 1
-            elif name not in _BUILT_TO_DEFEAT and self._below_chance(int(right.sum())):
+            elif not built_to_defeat and self._below_chance(int(right.sum())):
                 found["is far below chance on {}, as it would be with its labels in the wrong order"] += 1
         return [
             f"The model {fault}{f', in {count} of {runs} runs' * (runs > 1)}."

@@ -15,12 +15,12 @@ import papermill
 import yaml
 
 from nlikit.errors import InputError, MissingSectionError
+from nlikit.outputs import claim
 from nlikit.progress import log
+from nlikit.report.landing import fill_landing_page
+from nlikit.runs.plan import work_of
+from nlikit.runs.project import own_project, project_root
 from nlikit.study import Study
-from nlikit.study.plan import work_of
-from nlikit.study.project import own_project, project_root
-from nlikit.tools.landing import fill_landing_page
-from nlikit.tools.outputs import claim
 
 PROJECT_FILES = ("_config.yml", "_toc.yml", "notebooks", "params", "book")
 _FAIRSEQ = "environment-fairseq.yml"

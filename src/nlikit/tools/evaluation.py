@@ -12,12 +12,12 @@ from nlikit.data.files import read_table, write_table
 from nlikit.data.labels import CLASSES, LABELS
 from nlikit.data.pairs import COLUMNS
 from nlikit.errors import InputError
+from nlikit.outputs import claim, filling
 from nlikit.report.summary import summary_table
 from nlikit.scoring.predictions import from_labels
 from nlikit.scoring.resample import resampled_test_set
 from nlikit.scoring.scorecard import Scorecard
 from nlikit.scoring.scores import Scored
-from nlikit.tools.outputs import claim, filling
 
 FORMAT_VERSION = 1
 SCORES, PREDICTIONS, REPORT = "scores.json", "predictions.jsonl", "report.html"

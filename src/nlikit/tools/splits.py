@@ -49,12 +49,14 @@ class Splits:
             self.dev = self._tables(dev, "dev")
         self.test = self._tables(test, "test")
 
-    def warn_of_leaks(self, pairs: pd.DataFrame | None = None) -> None:
-        """Hardening gives the `pairs` that it trains on. Its dev pairs choose no checkpoint."""
-        for name in self.dev.keys() & _TESTED if pairs is None else ():
+    def warn_of_choosing_on_tests(self) -> None:
+        for name in self.dev.keys() & _TESTED:
             log.warning(
                 "%s is a test set of the benchmark. Choosing a checkpoint on it inflates its score.", name
             )
+
+    def warn_of_leaks(self, pairs: pd.DataFrame | None = None) -> None:
+        """`pairs` are those that are trained on, where they are not the training split."""
         trained = pd.concat(map(pair_keys, self.train.values() if pairs is None else [pairs]))
         for name, table in [*self.dev.items(), *self.test.items(), *self._benchmark_at_hand()]:
             if shared := int(pair_keys(table).isin(trained).sum()):

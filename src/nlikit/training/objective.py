@@ -1,6 +1,6 @@
 """What a network is asked to learn from each pair."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from nlikit.data.labels import CLASSES, LABELS, label_codes
 from nlikit.errors import InputError
 from nlikit.models.network import Network, Output
-from nlikit.training.losses import bias_product, cross_entropy, learned_mixin, weighted_loss
+from nlikit.training.losses import Batch, cross_entropy, weighted_loss
 
 # A bias of exactly zero would make the loss infinite.
 _SMALLEST_BIAS = 1e-6
@@ -20,8 +20,8 @@ class Objective(nn.Module):
     """The loss of `network` on rows of `pairs`.
 
     `weights` and `bias` (probabilities of the three classes) have a row for each pair. `soft` gives class
-    probabilities to learn in place of the label, in the rows where it is not NaN. With `mixin_entropy` the
-    network learns how far to trust the bias, under an entropy penalty of that weight.
+    probabilities to learn in place of the label, in the rows where it is not NaN. `losses` gives the loss of
+    each pair of a batch, by default the cross-entropy. If it is `gated`, a linear gate is trained too.
     """
 
     def __init__(
@@ -32,7 +32,8 @@ class Objective(nn.Module):
         weights: np.ndarray | None = None,
         bias: np.ndarray | None = None,
         soft: np.ndarray | None = None,
-        mixin_entropy: float | None = None,
+        losses: Callable[[Batch], Tensor] = lambda batch: cross_entropy(batch.log_p, batch.targets),
+        gated: bool = False,
     ) -> None:
         super().__init__()
         self.network = network
@@ -45,9 +46,10 @@ class Objective(nn.Module):
         self.weights = np.ones(len(pairs)) if weights is None else np.asarray(weights, dtype=float)
         if not (np.isfinite(self.weights).all() and self.weights.min() >= 0):
             raise InputError("Every training weight must be a number that is at least 0.")
-        self.log_bias = None if bias is None else np.log(np.maximum(bias, _SMALLEST_BIAS))
-        self.mixin_entropy = mixin_entropy
-        self.gate = None if mixin_entropy is None else nn.Linear(network.width, 1)
+        bias = np.full((len(pairs), len(CLASSES)), 1 / len(CLASSES)) if bias is None else bias
+        self.log_bias = np.log(np.maximum(bias, _SMALLEST_BIAS))
+        self.losses = losses
+        self.gate = nn.Linear(network.width, 1) if gated else None
 
     def forward(self, rows: Sequence[int], batch_weight: float) -> Tensor:
         """The share of `rows` in the loss of a batch whose weights add up to `batch_weight`."""
@@ -56,11 +58,9 @@ class Objective(nn.Module):
         def of_rows(values: np.ndarray) -> Tensor:
             return torch.as_tensor(values[list(rows)], dtype=torch.float32, device=output.logits.device)
 
-        log_p, penalty = output.logits.float()[:, self.order].log_softmax(-1), torch.zeros(())
-        if self.log_bias is not None and self.gate is not None:
-            log_p, entropy = learned_mixin(log_p, of_rows(self.log_bias), self.gate(output.pooled).float())
-            penalty = entropy * (self.mixin_entropy or 0)
-        elif self.log_bias is not None:
-            log_p = bias_product(log_p, of_rows(self.log_bias))
-        losses = cross_entropy(log_p, of_rows(self.targets)) + penalty
+        log_p = output.logits.float()[:, self.order].log_softmax(-1)
+        gate = log_p.new_zeros(len(rows), 1) if self.gate is None else self.gate(output.pooled).float()
+        losses = self.losses(Batch(log_p, of_rows(self.targets), of_rows(self.log_bias), gate))
+        if not isinstance(losses, Tensor) or losses.shape != (len(rows),):
+            raise InputError("`losses` must give a tensor with one loss for each pair, and not their mean.")
         return weighted_loss(losses, of_rows(self.weights), batch_weight)

@@ -8,6 +8,7 @@ from nlikit.models.classic.base import ClassicNetwork, Settings
 from nlikit.models.classic.dam import DecomposableAttention
 from nlikit.models.classic.esim import Esim
 from nlikit.models.classic.infersent import InferSent, InferSentElmo
+from nlikit.own import imported, is_own
 
 CLASSIC: dict[str, type[ClassicNetwork]] = {
     "infersent": InferSent,
@@ -15,6 +16,14 @@ CLASSIC: dict[str, type[ClassicNetwork]] = {
     "dam": DecomposableAttention,
     "esim": Esim,
 }
+
+
+def classic_class(name: str) -> type[ClassicNetwork]:
+    if not is_own(name):
+        return CLASSIC[choose("classic model", name, CLASSIC)]
+    if not (isinstance(found := imported(name), type) and issubclass(found, ClassicNetwork)):
+        raise InputError(f"{name} must be a subclass of nlikit.ClassicNetwork.")
+    return found
 
 
 def build_classic(
@@ -31,7 +40,7 @@ def build_classic(
     `hidden` is the encoder's width, and the other layers keep their proportion to it. `elmo` is a folder or
     a hub repository. The same arguments and the network's `state_dict()` rebuild a trained network.
     """
-    architecture = CLASSIC[choose("classic model", name, CLASSIC)]
+    architecture = classic_class(name)
     if hidden is not None and hidden < 1:
         raise InputError(f"The hidden size must be at least 1, not {hidden}.")
     if dropout is not None and not 0 <= dropout < 1:

@@ -4,7 +4,7 @@ import sys
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import pandas as pd
 from torch import Tensor, nn
@@ -13,6 +13,7 @@ from nlikit.data.pairs import words
 from nlikit.data.vectors import WordVectors
 from nlikit.models.classic.layers import Layout
 from nlikit.models.network import Network, Output
+from nlikit.own import Traced
 
 # No text splits into these, and they keep every sentence from being empty.
 START, END, NULL = "<s>", "</s>", "<null>"
@@ -36,7 +37,9 @@ class WordPair:
         return len(self.premise) + len(self.hypothesis)
 
 
-class ClassicNetwork(Network[WordPair]):
+class ClassicNetwork(Traced, Network[WordPair]):
+    # It is in every run's key. Raise it whenever the same settings would give another network.
+    version: ClassVar[int] = 1
     published_hidden: int
     published_dropout: float
     opening: tuple[str, ...] = (START,)

@@ -4,19 +4,7 @@ from importlib.resources import files
 
 import pandas as pd
 
-# The authors' rows in each adversarial set, from their `robust_nli.txt`.
-OFFICIAL_ROWS = {
-    "PI-CD": 3_261,
-    "PI-SP": 371,
-    "IS-SD": 30_000,
-    "IS-CS": 656,
-    "LI-LI": 9_927,
-    "LI-TS": 9_832,
-    "ST-WO": 9_832,
-    "ST-NE": 9_832,
-    "ST-LM": 9_832,
-    "ST-SE": 31_211,
-}
+HIGHER_LAYERS_ON_ANLI = -4.0  # "about", in the caption of Figure 2
 BIAS_ONLY_ACCURACY = {"hypothesis": 60.4, "length": 41.3}
 # How often the label of an augmented pair was confirmed (section 4.2).
 JUDGE_AGREEMENT = {"synonym": 76.9, "mlm": 83.5, "paraphrase": 94.5}

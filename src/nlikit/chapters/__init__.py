@@ -1,0 +1,1 @@
+"""One module a notebook: its method, its runs, its section of the profile, and its tables and plots."""

@@ -1,0 +1,1 @@
+"""Chapter 3: data augmentation (section 4 of the paper). `methods` has the ways; `quality` judges them."""

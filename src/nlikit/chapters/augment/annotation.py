@@ -1,0 +1,75 @@
+"""A blind labelling task for people, and the labels that they send back."""
+
+from collections.abc import Mapping, Sequence
+from importlib.resources import files
+from pathlib import Path
+
+import jinja2
+import pandas as pd
+
+from nlikit.cache import digest
+from nlikit.data.files import read_table, write_table
+from nlikit.data.labels import CLASSES, label_name
+from nlikit.data.pairs import TEXT
+from nlikit.errors import InputError
+from nlikit.outputs import claim, filling
+
+
+def answer_key(labels: Mapping[str, pd.Series]) -> pd.DataFrame:
+    """The `method`, `row` and `label` of each item, in a fixed shuffled order and under a blind name."""
+    key = pd.concat(
+        {method: part.reset_index(drop=True) for method, part in labels.items()}, names=["method", "row"]
+    )
+    key = key.rename("label").reset_index().sample(frac=1, random_state=0)
+    # The task's own mark keeps one task's answers from being read against another's key.
+    mark = digest(key.to_numpy().tolist())[:4]
+    return key.set_axis(pd.Index([f"q{mark}-{number}" for number in range(1, len(key) + 1)], name="item"))
+
+
+def in_key_order(key: pd.DataFrame, tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """Each item's row, from each method's table."""
+    rows = pd.concat({method: table.reset_index(drop=True) for method, table in tables.items()})
+    return rows.loc[list(zip(key.method, key.row, strict=True))].set_axis(key.index)
+
+
+def write_task(key: pd.DataFrame, tables: Mapping[str, pd.DataFrame], out: str | Path) -> None:
+    """`for_annotators/` holds a page and a spreadsheet, either of which will do. `key.csv` stays with you."""
+    sheet = in_key_order(key, tables)[TEXT].reset_index()
+    items = sheet.to_dict("records")
+    template = jinja2.Template(
+        (files("nlikit.chapters.augment") / "annotate.html").read_text(encoding="utf-8"), autoescape=True
+    )
+    with filling(claim(out, overwrite=False)) as folder:
+        write_table(key.reset_index(), folder / "key.csv")
+        write_table(sheet.assign(label=""), folder / "for_annotators" / "sheet.xlsx")
+        page = template.render(items=items, task=digest(items))
+        (folder / "for_annotators" / "page.html").write_text(page, encoding="utf-8")
+
+
+def read_votes(key: pd.DataFrame, paths: Sequence[str | Path]) -> pd.DataFrame:
+    """A column for each annotator's file."""
+    if len({Path(path).resolve() for path in paths}) < max(len(paths), 2):
+        raise InputError("Give the files of at least two annotators, each once.")
+    return pd.DataFrame({str(path): _labels(path, key.index) for path in paths})
+
+
+def _labels(path: str | Path, items: pd.Index) -> pd.Series:
+    table = read_table(path).rename(columns=lambda name: str(name).strip().lower())
+    if not {"item", "label"} <= set(table):
+        raise InputError(f"{path} needs the columns item and label.")
+    table = table.assign(item=table["item"].astype("str").str.strip(), given=table["label"].map(label_name))
+    faults = []
+    for row, (item, label, given, repeated) in enumerate(
+        zip(table["item"], table["label"], table["given"], table["item"].duplicated(), strict=True), 2
+    ):
+        if item not in items or repeated:
+            faults.append(f"row {row} {'repeats the item' if repeated else 'is from another task:'} {item}")
+        elif given not in CLASSES:
+            faults.append(
+                f"row {row} ({item}) has " + (f"the label {label!r}" if str(label).strip() else "no label")
+            )
+    faults += [f"{item} is missing" for item in items.difference(table["item"], sort=False)]
+    if faults:
+        more = f", and {len(faults) - 10} more" * (len(faults) > 10)
+        raise InputError(f"In {path}, {'; '.join(faults[:10])}{more}. The labels are {', '.join(CLASSES)}.")
+    return table.set_index("item")["given"].reindex(items)

@@ -1,0 +1,213 @@
+"""Chapter 1: the test sets, the corpora and the baselines, beside the paper's (its section 2)."""
+
+from collections.abc import Collection, Mapping, Sequence
+from itertools import combinations
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from nlikit.data.evalset import OFFICIAL_ROWS, EvalSet
+from nlikit.data.labels import LABELS
+from nlikit.report.claims import Claim, paper_effect
+from nlikit.report.papers import paper_table
+from nlikit.report.plots import Plot, panels, whose_card
+from nlikit.report.prose import Prose, listed, say
+from nlikit.report.scores import Cards, caption, score_cell
+from nlikit.report.table import HEADINGS, Cell, Table, number, whose
+from nlikit.runs.profile import Section, Size
+from nlikit.runs.run import Architecture, Run
+from nlikit.runs.study import Study
+from nlikit.scoring.comparison import mean_difference
+from nlikit.scoring.correlation import SetPairs, correlation
+from nlikit.scoring.scorecard import Scorecard
+
+_INITIALS = dict(zip(LABELS, ["E", "N", "C", "¬E", "¬C"], strict=True))
+
+
+class BenchmarkChapter(Section):
+    baselines: tuple[str, ...]
+    checkpoints: dict[str, Size] = Field(default_factory=dict)
+
+
+# The sets and the corpora
+
+
+def set_table(sets: Sequence[EvalSet]) -> Table:
+    rows = {
+        test_set.name: {
+            "origin": test_set.origin,
+            "rows": f"{test_set.total:,}",
+            "the authors' rows": f"{OFFICIAL_ROWS[test_set.name]:,}"
+            if test_set.name in OFFICIAL_ROWS
+            else "–",
+            "scored here": f"{len(test_set.rows):,}",
+            "labels (%)": _shares(test_set.rows.label.value_counts()),
+        }
+        for test_set in sets
+    }
+    key = "E, N and C are entailment, neutral and contradiction; ¬ is not."
+    return Table(pd.DataFrame(rows).T, f"{whose(sets)} {key}", words=("labels (%)",))
+
+
+def corpus_table(counts: Mapping[tuple[str, str], pd.DataFrame], sets: Sequence[EvalSet]) -> Table:
+    """`counts` holds the result of `Counts` for each corpus of Table 2 and each of its splits."""
+    published, rows = paper_table(2), {}
+    for (corpus, split), table in counts.items():
+        found = table.iloc[0]
+        rows[f"{corpus} {split}"] = {
+            "counted": Cell(f"{int(found['rows']):,}", _caveats(corpus, **table.attrs)),
+            "paper": f"{published.loc[corpus, split]:,}",
+            "premise words": number(found.premise_words),
+            "hypothesis words": number(found.hypothesis_words),
+            "labels (%)": _shares(found.filter(LABELS)),
+        }
+    return Table(
+        pd.DataFrame(rows).T, f"{whose(sets)} Labelled pairs, and mean lengths.", words=("labels (%)",)
+    )
+
+
+def _caveats(name: str, corpus: str, partial: bool) -> tuple[str, ...]:
+    return (f"{corpus} stands in",) * (corpus != name.lower()) + ("part of the split",) * partial
+
+
+def _shares(counts: pd.Series) -> str:
+    return ", ".join(
+        f"{initial} {100 * counts[label] / counts.sum():.0f}"
+        for label, initial in _INITIALS.items()
+        if label in counts
+    )
+
+
+# The baselines
+
+
+def run_table(study: Study, systems: Mapping[str, Sequence[Run]]) -> Table:
+    rows = {}
+    for name, runs in systems.items():
+        entries, training = [study.entry(run) for run in runs], runs[0].training
+        rows[name] = {
+            "network": _network(runs[0].network),
+            "training pairs": f"{entries[0].record.attrs['rows']:,}",
+            "epochs": f"{training.epochs:g}",
+            "optimiser": f"{training.optimiser}, {training.rate:g}",
+            "dev accuracy": number(np.median([entry.table.dev.max() for entry in entries])),
+            "CPU minutes": number(
+                np.median([entry.record.provenance["cpu_seconds"] for entry in entries]) / 60
+            ),
+        }
+    data = "Synthetic data." if study.generated else "Trained by nlikit on MNLI."
+    return Table(pd.DataFrame(rows).T, f"{data} Medians over the seeds.", words=("network",))
+
+
+def _network(network: Architecture) -> Cell:
+    sizes = {
+        "width": network.hidden,
+        "layers": network.layers,
+        "vectors": network.vectors and network.vectors.name,
+    }
+    return Cell(network.model.split("/")[-1], tuple(f"{name} {size}" for name, size in sizes.items() if size))
+
+
+def paper_baselines(run_here: Collection[str]) -> Table:
+    table = paper_table(3).map(number)
+    table.index = [Cell(name, () if name in run_here else ("not run here",)) for name in table.index]
+    table.columns = [HEADINGS.get(name, name).split()[0] for name in table]
+    return Table(table, "The paper's figures (Table 3): medians of three runs on all of MNLI.")
+
+
+def against_paper(card: Scorecard, system: str) -> Table:
+    """One checkpoint beside the paper's row for `system`."""
+    published = paper_table(3).loc[system]
+    rows = {}
+    for name in filter(card.__contains__, published.index):
+        ours, test_set = card[name], card.sets[name].test_set if name in card.sets else None
+        outside = not ours.ci[0] <= published[name] <= ours.ci[1]
+        gap = ours.score - published[name]
+        rows[HEADINGS.get(name, name)] = {
+            "measured": score_cell(ours),
+            "paper": number(published[name]),
+            "gap": Cell(number(gap, signed=True), tone=("up" if gap > 0 else "down") * outside),
+            "origin": test_set.origin if test_set else "",
+            "rows": f"{test_set.total:,}" if test_set else "",
+            "the authors' rows": f"{OFFICIAL_ROWS[name]:,}" if name in OFFICIAL_ROWS else "",
+        }
+    method = f"A gap is shaded where the paper's figure for {system} lies outside the 95% interval."
+    return Table(pd.DataFrame(rows).T, caption({system: card}, list(published.index), method))
+
+
+def gaps(card: Scorecard, system: str, wide: float = 8) -> Prose:
+    """How far a checkpoint is from the paper's row for `system`."""
+    published = paper_table(3).loc[system].drop(["adversarial", "generalisation"])
+    found = pd.Series({name: card[name].score for name in published.index}) - published
+    inside = sum(card[name].ci[0] <= score <= card[name].ci[1] for name, score in published.items())
+    return say(
+        f"The paper's figure lies inside the interval on {inside} of {len(found)} sets,",
+        f"and the median gap is {number(found.abs().median())} points.",
+        f"Gaps of over {wide:g} points: {listed(found.index[found.abs() > wide])}.",
+    )
+
+
+def correlation_plot(runs: pd.DataFrame, card: Scorecard) -> Plot:
+    """`runs` has a row a run and a column a set."""
+    matrix = runs.corr()
+    figure, (axes,) = panels(6.4, 5.2)
+    image = axes.imshow(matrix, cmap="RdBu", vmin=-1, vmax=1)
+    for (row, column), value in np.ndenumerate(matrix):
+        text = "–" if np.isnan(value) else number(value, digits=2)
+        axes.text(column, row, text, ha="center", va="center", size=8, color="w" if abs(value) > 0.6 else "k")
+    axes.set_xticks(range(len(matrix)), matrix.columns, rotation=45, ha="right")
+    axes.set_yticks(range(len(matrix)), matrix.index)
+    figure.colorbar(image, label="Pearson's r", shrink=0.8)
+    over = f"{len(runs)} runs of {runs.index.nunique()} models"
+    return Plot(figure, f"{whose_card(card)} The correlation between the sets' scores over {over}.")
+
+
+# The paper's claims (sections 2.1.5 and 2.3)
+
+
+def correlation_claims(runs: pd.DataFrame) -> list[Claim]:
+    """`runs` has a row a run and a column a set."""
+
+    def claimed(text: str, pairs: SetPairs, minus: SetPairs = (), expected: Literal[1, -1] = 1) -> Claim:
+        ours, published = (correlation(table, pairs, minus) for table in (runs, paper_table(3)))
+        return Claim(text, ours, expected, digits=2, paper=published.difference)
+
+    def with_hans(*names: str) -> SetPairs:
+        return [("IS-SD", name) for name in names]
+
+    return [
+        claimed(
+            "Models that are better on MNLI are better on the adversarial sets (r)", [("MNLI", "adversarial")]
+        ),
+        claimed("They also generalise better (r)", [("MNLI", "generalisation")]),
+        claimed(
+            "PI-CD, PI-SP and IS-CS move together (mean r)",
+            list(combinations(["PI-CD", "PI-SP", "IS-CS"], 2)),
+        ),
+        claimed(
+            "IS-SD follows IS-CS and LI-TS more than the other sets (difference in r)",
+            with_hans("IS-CS", "LI-TS"),
+            with_hans("PI-CD", "PI-SP", "LI-LI", "ST"),
+        ),
+        claimed(
+            "IS-SD follows LI-LI less than the other sets (difference in r)",
+            with_hans("LI-LI"),
+            with_hans("PI-CD", "PI-SP", "IS-CS", "LI-TS", "ST"),
+            expected=-1,
+        ),
+    ]
+
+
+def pretraining_claim(cards: Cards, classic: Sequence[str], pretrained: Sequence[str]) -> Claim | None:
+    if not (classic and pretrained):
+        return None
+    first, second = ([cards[name] for name in side] for side in (classic, pretrained))
+    paper = paper_table(3)
+    transformers = paper.index.str.contains("BERT|XLNet")
+    return Claim(
+        "Pretrained transformers beat the other baselines on the adversarial sets (points)",
+        mean_difference(first, second, ["adversarial"]),
+        paper=paper_effect(paper, paper.index[transformers], ["adversarial"], paper.index[~transformers]),
+    )

@@ -1,0 +1,58 @@
+"""The held-out sets that check a hardened model."""
+
+from functools import partial
+from typing import Any
+
+import pandas as pd
+from pydantic import PositiveInt
+
+from nlikit.chapters.harden.ingredients import INGREDIENTS, edited
+from nlikit.chapters.harden.pairs import language, shuffled
+from nlikit.data.evalset import EvalSet, Origin, premise_hashes
+from nlikit.runs.results import Results
+from nlikit.runs.rows import Pairs, SetRows
+from nlikit.runs.sources import demo_version
+
+CHECK_ROWS = 250
+
+
+class HeldOut(SetRows):
+    """A set of `data`, edited as an ingredient is but with clauses and frames that training never draws."""
+
+    data: Pairs
+    size: PositiveInt
+    edit: str
+
+    def test_set(self, study: Results) -> EvalSet:
+        def build() -> EvalSet:
+            pairs = shuffled(study, self.data)
+            rows = edited(self.edit, pairs, self.size, partial(language, study), True)
+            rows["source_premise"] = premise_hashes(pairs.premise[rows.source_row])
+            generated = study.generated or isinstance(self.data, GeneratedRows)
+            origin: Origin = "synthetic" if generated else "rebuilt"
+            return EvalSet(self.name, rows.assign(source=str(self.data.describe())), origin, len(rows))
+
+        return study.once((self, "rows"), build)
+
+
+class GeneratedRows(Pairs):
+    """Rows of the generated corpus under any profile. They have a seed of their own, so test sets differ."""
+
+    corpus: str
+
+    def describe(self) -> dict[str, Any]:
+        return super().describe() | demo_version()
+
+    def load(self, study: Results) -> pd.DataFrame:
+        from nlikit.data.demo import DemoCorpora
+
+        return DemoCorpora(seed=8).load(self.corpus, "test")
+
+
+def checks(data: Pairs, size: int) -> list[HeldOut]:
+    """A held-out set for each ingredient. A small loss on ordinary pairs takes more rows to see."""
+    ordinary = HeldOut(name="ordinary", edit="replay", data=data, size=4 * size)
+    return [
+        ordinary,
+        *(HeldOut(name=name, edit=name, data=data, size=size) for name in list(INGREDIENTS)[1:]),
+    ]

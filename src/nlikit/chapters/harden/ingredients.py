@@ -1,0 +1,149 @@
+"""The ingredients of a recipe. Each turns one ordinary pair into new pairs, or into none."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from random import Random
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from nlikit.chapters.augment.sentences import Sentence, Synonyms, Tagger
+from nlikit.chapters.harden import phrases, syntax
+from nlikit.chapters.harden.syntax import Labelled
+from nlikit.data.pairs import COLUMNS, pick
+from nlikit.data.rebuild.edits import extended, swapped_label
+from nlikit.data.rebuild.spelling import misspelt
+
+
+class Language(NamedTuple):
+    tag: Tagger
+    synonyms: Synonyms
+    antonyms: Synonyms
+
+
+@dataclass(frozen=True)
+class Original:
+    """An ordinary pair, and what an edit needs beside it. `other` is an unrelated sentence."""
+
+    premise: str
+    hypothesis: str
+    label: str
+    other: str
+    random: Random
+    held_out: bool
+    language: Callable[[], Language]
+
+    def tagged(self, text: str) -> Sentence:
+        return Sentence.tagged(text.strip(), self.language().tag)
+
+
+Edit = Callable[[Original], Iterable[Labelled]]
+
+
+def replay(pair: Original) -> Iterator[Labelled]:
+    yield pair.premise, pair.hypothesis, pair.label
+
+
+def true_clauses(pair: Original) -> Iterator[Labelled]:
+    def clause() -> str:
+        return f" and {phrases.true_clause(pair.random, pair.held_out)}"
+
+    if pair.random.random() < 0.85:
+        yield pair.premise, extended(pair.hypothesis, clause()), pair.label
+    else:
+        yield extended(pair.premise, clause() + clause()), pair.hypothesis, pair.label
+
+
+def unsupported_clauses(pair: Original) -> Iterator[Labelled]:
+    """Without these, true clauses would teach a model to skip whatever follows "and"."""
+    if pair.label == "entailment" and len(pair.other.split()) <= 8:
+        clause = syntax.continued(pair.tagged(pair.other)).rstrip(".!? ")
+        yield pair.premise, extended(pair.hypothesis, f" and {clause}"), "non-entailment"
+
+
+def typos(pair: Original) -> Iterator[Labelled]:
+    if text := misspelt(pair.hypothesis, pair.random):
+        yield pair.premise, text, pair.label
+
+
+def swap(pair: Original) -> Iterator[Labelled]:
+    if pair.label != "non-entailment":
+        yield pair.hypothesis, pair.premise, swapped_label(pair.label)
+
+
+def roles(pair: Original) -> Iterator[Labelled]:
+    return syntax.exchanged_roles(pair.tagged(pair.hypothesis), pair.random)
+
+
+def modifiers(pair: Original) -> Iterator[Labelled]:
+    if syntax.may_have_modifier(pair.hypothesis):
+        yield from syntax.nearest_noun(pair.tagged(pair.hypothesis), pair.random)
+
+
+def frames(pair: Original) -> Iterator[Labelled]:
+    if pair.hypothesis.rstrip().endswith("."):
+        clause = syntax.continued(pair.tagged(pair.hypothesis))
+        for label, openings in phrases.FRAMES.items():
+            yield f"{phrases.drawn(openings, pair.random, pair.held_out)} {clause}", pair.hypothesis, label
+
+
+def antonyms(pair: Original) -> Iterator[Labelled]:
+    """Each comes with a synonym, or any changed word would come to mean contradiction."""
+    # Breaking NLI edits a copy of an SNLI sentence, so doing the same could make one of its rows.
+    if pair.label != "entailment" or pair.hypothesis == pair.premise or syntax.UNSAFE.search(pair.hypothesis):
+        return
+    sentence, language = pair.tagged(pair.hypothesis), pair.language()
+    stated = set(re.findall(r"\w+", pair.premise))
+
+    def options(related: Synonyms) -> list[dict[int, str]]:
+        return [
+            {place: word}
+            for place in sentence.content_words()
+            if sentence.words[place] in stated
+            for word in related(sentence.words[place], sentence.tags[place])
+            if sentence.fits(place, word) and word not in stated
+        ]
+
+    if (opposite := options(language.antonyms)) and (same := options(language.synonyms)):
+        yield pair.premise, sentence.replaced(pick(opposite, pair.random)), "contradiction"
+        yield pair.premise, sentence.replaced(pick(same, pair.random)), "entailment"
+
+
+def unseen_clauses(kind: str) -> Edit:
+    def edit(pair: Original) -> Iterator[Labelled]:
+        before, after = pick(phrases.UNSEEN_CLAUSES[kind], pair.random).split("{}")
+        text = syntax.continued(pair.tagged(pair.hypothesis)) if before else pair.hypothesis
+        yield pair.premise, before + extended(text, after), pair.label
+
+    return edit
+
+
+INGREDIENTS: dict[str, Edit] = {
+    "replay": replay,
+    "true clauses": true_clauses,
+    "unsupported clauses": unsupported_clauses,
+    "typos": typos,
+    "swap": swap,
+    "roles": roles,
+    "modifiers": modifiers,
+    "frames": frames,
+    "antonyms": antonyms,
+}
+# These leave the meaning alone, so the model is taught its own answer to the ordinary pair.
+SELF_TAUGHT = ("replay", "true clauses", "typos")
+EDITS = INGREDIENTS | {kind: unseen_clauses(kind) for kind in phrases.UNSEEN_CLAUSES}
+
+
+def edited(
+    name: str, pairs: pd.DataFrame, size: int, language: Callable[[], Language], held_out: bool = False
+) -> pd.DataFrame:
+    """Up to `size` new pairs from the first of `pairs`. `source_row` is the index of the ordinary pair."""
+    random, others = Random(name), pairs.hypothesis.tolist()[::-1]
+    rows: Iterator[tuple[Any, ...]] = (
+        (*new, row)
+        for (row, *pair), other in zip(pairs[COLUMNS].itertuples(), others, strict=True)
+        for new in EDITS[name](Original(pair[0], pair[1], pair[2], other, random, held_out, language))
+    )
+    return pd.DataFrame(islice(rows, size), columns=[*COLUMNS, "source_row"])

@@ -1,0 +1,110 @@
+"""Chapter 4: merging corpora, and ensembles (section 5 of the paper).
+
+`Merged` joins corpora, and weighs them by size or by the `Performance` of a model on each alone.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from statistics import fmean
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from nlikit.data.evalset import STRESS
+from nlikit.report.claims import Claim, claim, paper_effect
+from nlikit.report.papers import paper_table
+from nlikit.report.scores import Cards
+from nlikit.report.table import Cell, Table, number, origin
+from nlikit.runs.predictors import Predictor, score
+from nlikit.runs.profile import Section, Size
+from nlikit.runs.results import Results
+from nlikit.runs.rows import Counts, Merged, Rows, SetRows, Weighting
+from nlikit.runs.study import Study
+from nlikit.scoring.comparison import mean_difference
+from nlikit.scoring.scorecard import Scorecard
+
+
+class MergeChapter(Section):
+    learner: str
+    # Of each corpus. One that is left out is used whole.
+    rows: dict[Literal["DNLI", "ANLI", "SNLI", "MNLI"], Size] = Field(default_factory=dict)
+    # The mixed ensemble's learners. The single ensemble is three seeds of the first.
+    ensemble: tuple[str, ...] = Field(min_length=2)
+
+
+class Performance(Weighting):
+    """A `weight` for each corpus, from the mean `score` on `sets` of the seeds that trained on it alone."""
+
+    runs: tuple[tuple[Predictor, ...], ...] = Field(min_length=1)
+    sets: tuple[SetRows, ...] = Field(min_length=1)
+
+    def compute(self, study: Results) -> pd.DataFrame:
+        scores = [_mean_score(score(study, seeds, self.sets)) for seeds in self.runs]
+        return pd.DataFrame({"score": scores, "weight": performance_weights(scores)})
+
+
+def performance_weights(scores: Sequence[float]) -> list[float]:
+    return [score / sum(scores) for score in scores]
+
+
+def _mean_score(card: Scorecard) -> float:
+    """The stress tests count once, as they do in the paper's table."""
+    names = {"ST" if name in STRESS and "ST" in card else name for name in card.sets}
+    return fmean(card[name].score for name in sorted(names))
+
+
+def weight_table(study: Study, mixtures: Mapping[str, Merged]) -> Table:
+    """Mixtures of the same corpora: a row a corpus, and a column for each way to weigh them."""
+    tables = next(iter(mixtures.values())).tables
+    counts = [study.result(Counts(rows=rows)) for rows in tables if isinstance(rows, Rows)]
+    sizes = [int(table.rows.item()) for table in counts]
+    columns: dict[str, list] = {"training pairs": [f"{size:,}" for size in sizes]}
+    for name, mixture in mixtures.items():
+        if isinstance(mixture.weights, Performance):
+            columns["score alone"] = list(map(number, study.result(mixture.weights).score))
+        weights = np.array(mixture.weights_of(study, sizes))
+        columns[name] = [
+            Cell(f"{number(100 * share)}%", (f"weight {weight:.3g}",))
+            for weight, share in zip(weights, weights * sizes / (weights @ sizes), strict=True)
+        ]
+    corpora = [table.attrs["corpus"].upper().replace("DNC", "DNC, for DNLI") for table in counts]
+    method = "Each corpus's share of the total weight, and under it the weight of one of its pairs."
+    return Table(pd.DataFrame(columns, corpora), f"{origin(bool(study.generated))} {method}")
+
+
+def claims(cards: Cards) -> list[Claim | None]:
+    """Those of section 5.3."""
+    paper, averages = paper_table(6), ["adversarial", "generalisation"]
+    says = partial(claim, cards=cards, paper=paper)
+    # (All4 − M+S+D) − (M+S+D − M+S)
+    lead = mean_difference([cards["M+S+D"]], [cards["All4"], cards["M+S"]], averages).times(2)
+    published_lead = 2 * paper_effect(paper, ["All4", "M+S"], averages, against=["M+S+D"])
+    return [
+        says(
+            "All4 beats MNLI alone on the adversarial sets",
+            methods=["All4"],
+            names=["adversarial"],
+            against=["M(only)"],
+        ),
+        says(
+            "All4 generalises better than MNLI alone",
+            methods=["All4"],
+            names=["generalisation"],
+            against=["M(only)"],
+        ),
+        Claim("Adding ANLI raises the two averages more than adding DNLI", lead, paper=published_lead),
+        says(
+            "Performance weights raise DIAG and ANLI",
+            methods=["All4+PR"],
+            names=["DIAG", "ANLI"],
+            against=["All4"],
+        ),
+        says(
+            "The mixed ensemble beats the single one on IS-SD",
+            methods=["All4+ME"],
+            names=["IS-SD"],
+            against=["All4+SE"],
+        ),
+    ]

@@ -1,0 +1,135 @@
+"""Chapter 7: the collection protocols of Parrish et al. (2021), under three kinds of interval."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from pydantic import NonNegativeInt, PositiveInt
+
+from nlikit.errors import InputError
+from nlikit.report.claims import Claim, claim
+from nlikit.report.plots import SERIES, Plot, panels
+from nlikit.report.scores import Cards
+from nlikit.report.table import Cell, Table, interval, number, origin, whose
+from nlikit.runs.profile import Section, Size
+from nlikit.runs.results import Results
+from nlikit.runs.rows import Pairs
+from nlikit.runs.run import Run
+from nlikit.runs.study import Study
+from nlikit.scoring.resample import mean_of_models, resampled_test_set
+from nlikit.scoring.scores import Scored
+from nlikit.scoring.statistics import Interval
+
+_METHOD = (
+    "Ordinary: the first seed's model on all the training rows, with Wilson's 95% interval. Test draws: the "
+    "same model's mean over ten draws. Training tenths: the mean of ten other models."
+)
+
+
+class ProtocolsChapter(Section):
+    """Training takes `rounds` rounds of the collection, up to `last_round`, or a sample of `rows` of them."""
+
+    learner: str
+    rounds: PositiveInt = 5
+    last_round: PositiveInt = 5
+    rows: Size = None
+
+    @property
+    def chosen_rounds(self) -> tuple[int, ...]:
+        if self.rounds > self.last_round:
+            raise InputError(
+                f"There are not {self.rounds} rounds up to round {self.last_round}. Lower `rounds`."
+            )
+        return tuple(range(self.last_round - self.rounds + 1, self.last_round + 1))
+
+
+class LeavingOut(Pairs):
+    """`data` without one of its equal `pieces`, counted from 0. They are random, as files may be sorted."""
+
+    data: Pairs
+    piece: NonNegativeInt
+    pieces: PositiveInt = 10
+
+    def load(self, study: Results) -> pd.DataFrame:
+        pairs = self.data.load(study)
+        pieces = np.random.RandomState(0).permutation(len(pairs)) % self.pieces
+        return pairs[pieces != self.piece].reset_index(drop=True)
+
+    def expected_rows(self, study: Results) -> float:
+        return self.data.expected_rows(study) * (1 - 1 / self.pieces)
+
+
+def claims(cards: Cards) -> list[Claim | None]:
+    says = partial(claim, cards=cards, names=["MNLI", "ANLI"], within=2)
+    return [
+        says(
+            "The linguist makes no difference on MNLI and ANLI",
+            methods=["LitL", "LitL Chat"],
+            against=["Baseline"],
+        ),
+        says("The chat makes no difference", methods=["LitL Chat"], against=["LitL"]),
+    ]
+
+
+def collection_table(study: Study, runs: Mapping[str, Run]) -> Table:
+    rows = {}
+    for protocol, run in runs.items():
+        labels = study.labels(run.data)
+        rows[protocol] = {
+            "training pairs": f"{len(labels):,}",
+            "validation pairs": f"{len(study.labels(run.dev)):,}" if run.dev else "–",
+            "validation accuracy": number(study.result(run).dev.max()),
+        }
+    method = "Each protocol has validation rows of its own, which also chose the checkpoint."
+    return Table(pd.DataFrame(rows).T, f"{origin(bool(study.generated))} {method}")
+
+
+def interval_table(whole: Cards, tenths: Cards, names: Sequence[str]) -> Table:
+    rows = {
+        f"{protocol}, on {name}": {
+            kind: Cell(number(score), (interval(bounds),))
+            for kind, (score, bounds) in _intervals(whole, tenths, protocol, name).items()
+        }
+        for name in names
+        for protocol in whole
+    }
+    return Table(pd.DataFrame(rows).T, _caption(whole, names))
+
+
+def interval_plot(whole: Cards, tenths: Cards, names: Sequence[str]) -> Plot:
+    figure, axes = panels(7.4, 1.4 + 0.7 * len(whole), columns=len(names), share_x=False)
+    for panel, name in zip(axes, names, strict=True):
+        for place, protocol in enumerate(whole):
+            kinds = _intervals(whole, tenths, protocol, name).items()
+            heights = place + np.array([-0.22, 0, 0.22])
+            for (kind, (score, bounds)), (colour, marker), height in zip(
+                kinds, SERIES, heights, strict=False
+            ):
+                panel.plot(bounds, [height, height], color=colour)
+                panel.plot(
+                    score, height, marker, color=colour, ms=5, label=kind * (panel is axes[0] and not place)
+                )
+            models = tenths[protocol][name].seeds
+            panel.plot(models, [place + 0.34] * len(models), "|", color=colour, ms=5)
+        panel.set(title=name, xlabel="Accuracy (%)")
+    axes[0].set_yticks(range(len(whole)), list(whole))
+    axes[0].invert_yaxis()
+    figure.legend(loc="outside upper center", ncols=3, frameon=False)
+    return Plot(figure, f"{_caption(whole, names)} The ticks are those ten.")
+
+
+def _intervals(whole: Cards, tenths: Cards, protocol: str, name: str) -> dict[str, tuple[float, Interval]]:
+    scored = whole[protocol].sets[name]
+    one = Scored(scored.test_set, scored.predictions[:1])
+    return {
+        "ordinary": (one.estimate.score, one.estimate.ci),
+        "test draws": resampled_test_set(one)[:2],
+        "training tenths": mean_of_models(tenths[protocol][name].seeds)[:2],
+    }
+
+
+def _caption(cards: Cards, names: Sequence[str]) -> str:
+    sets = [next(iter(cards.values())).sets[name].test_set for name in names]
+    sizes = ", ".join(f"{len(test_set.rows):,} of {test_set.name}" for test_set in sets)
+    return f"{whose(sets)} Test rows: {sizes}. {_METHOD}"

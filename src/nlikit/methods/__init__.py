@@ -1,1 +1,0 @@
-"""Ways to make a model more robust."""

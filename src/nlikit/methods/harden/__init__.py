@@ -1,1 +1,0 @@
-"""Training pairs that imitate the families of attack, made from ordinary ones."""

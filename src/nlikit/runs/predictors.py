@@ -1,0 +1,85 @@
+"""Models as specifications, their stored predictions, and their scores."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from nlikit.models.checkpoint import checkpoint_fingerprint
+from nlikit.models.model import MeanModel, Model
+from nlikit.runs.results import Input, Results, Step
+from nlikit.runs.rows import Pairs, SetRows
+from nlikit.scoring.predictions import mean_predictions, probability_columns
+from nlikit.scoring.scorecard import Scorecard
+from nlikit.scoring.scores import Scored
+from nlikit.spec import Spec
+
+
+class System(Spec):
+    """What a row of a chapter's table is made of."""
+
+    @abstractmethod
+    def scored_on(self, rows: Pairs) -> Step:
+        """The step that holds its answers to `rows`."""
+
+
+class Predictor(System):
+    @abstractmethod
+    def model(self, study: Results) -> Model:
+        """The model itself, after any training that it needs."""
+
+    def loaded(self, study: Results) -> Model:
+        """Only the latest model stays in memory, and only while its files stay as they are."""
+        return study.latest((self, *study.fingerprints(self)), lambda: self.model(study))
+
+    def scored_on(self, rows: Pairs) -> Step:
+        return Predictions(model=self, rows=rows)
+
+    def predictions(self, study: Results, rows: Pairs) -> pd.DataFrame:
+        return self.loaded(study).predict(rows.load(study))
+
+
+class Predictions(Step):
+    model: Predictor
+    rows: Pairs
+
+    def compute(self, study: Results) -> pd.DataFrame:
+        table = self.model.predictions(study, self.rows)
+        return table.astype(dict.fromkeys(probability_columns(table), np.float16))
+
+
+class Checkpoint(Predictor, Input):
+    """A trained Hugging Face checkpoint. `labels` states the order of its outputs."""
+
+    name: str
+    labels: str | None = None
+
+    def model(self, study: Results) -> Model:
+        from nlikit.models.load import load_classifier
+
+        return load_classifier(self.name, self.labels)
+
+    def fingerprint(self, study: Results) -> str:
+        return checkpoint_fingerprint(self.name)
+
+
+class Ensemble(Predictor):
+    """The mean of its members' probabilities."""
+
+    members: tuple[Predictor, ...] = Field(min_length=1)
+
+    def model(self, study: Results) -> Model:
+        return MeanModel([member.model(study) for member in self.members])
+
+    def predictions(self, study: Results, rows: Pairs) -> pd.DataFrame:
+        return mean_predictions([study.result(Predictions(model=part, rows=rows)) for part in self.members])
+
+
+def score(study: Results, models: Predictor | Sequence[Predictor], sets: Sequence[SetRows]) -> Scorecard:
+    """The scores of one model, or of the seeds of one method."""
+    seeds = [models] if isinstance(models, Predictor) else models
+    by_seed = [[study.result(model.scored_on(rows)) for rows in sets] for model in seeds]
+    scored = [Scored(rows.stored(study), tables) for rows, *tables in zip(sets, *by_seed, strict=True)]
+    return Scorecard(scored, paired=True)

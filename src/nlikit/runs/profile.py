@@ -1,0 +1,72 @@
+"""A profile: the data, models and sizes of a whole study."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import Field, NonNegativeInt, PositiveInt
+
+from nlikit.errors import InputError, MissingSectionError, choose
+from nlikit.runs.cluster import Cluster
+from nlikit.runs.project import project_root
+from nlikit.runs.run import Architecture
+from nlikit.runs.sources import Generated
+from nlikit.spec import Spec, read_yaml
+from nlikit.training.settings import Training
+
+Size = PositiveInt | None  # None is all the rows
+SeedList = Annotated[tuple[NonNegativeInt, ...], Field(min_length=1)]
+
+
+class Learner(Spec):
+    network: Architecture
+    training: Training = Training()
+    corpus: str = "MNLI"
+    rows: Size = None
+
+
+class Section(Spec):
+    """A chapter's own settings. Its seeds come before the profile's."""
+
+    seeds: SeedList | None = None
+
+
+class Profile(Spec):
+    """What all chapters share. A subclass adds a field for the `Section` of each."""
+
+    name: str
+    generated: Generated | None = None
+    official: bool | None = None
+    vectors: str | None = None
+    seeds: SeedList
+    test_rows: Size = None
+    dev_rows: Size = None
+    cluster: Cluster | None = None
+    learners: dict[str, Learner]
+
+    @classmethod
+    def load(cls, profile: "str | Path | Mapping[str, Any] | Profile") -> Self:
+        """From a name in `params/`, a YAML file, or the mapping under such a file's `profile` key."""
+        if isinstance(profile, Profile | Mapping):
+            return cls(**dict(profile))
+        path = _locate(str(profile))
+        content = read_yaml(path, "profile")
+        if not isinstance(content, dict) or not isinstance(content.get("profile"), dict):
+            raise InputError(f"{path} is not a profile: its settings must stand under the key `profile`.")
+        return cls(**content["profile"])
+
+    def section(self, chapter: str) -> Section:
+        chapters = [name for name in type(self).model_fields if name not in Profile.model_fields]
+        if (section := getattr(self, choose("chapter", chapter, chapters))) is None:
+            raise MissingSectionError(
+                f"The profile {self.name!r} has no section `{chapter}`. "
+                "Add one like that of params/cpu.yaml, with the profile's own learners."
+            )
+        return section
+
+
+def _locate(profile: str) -> Path:
+    if profile.endswith((".yaml", ".yml")) or Path(profile).is_file():
+        return Path(profile).expanduser()
+    named = {path.stem: path for path in sorted((project_root() / "params").glob("*.yaml"))}
+    return named[choose("profile", profile, named)]

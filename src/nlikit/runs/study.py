@@ -1,0 +1,182 @@
+"""A profile's results, as a notebook asks for them."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import pandas as pd
+
+from nlikit.data.corpora import split_name
+from nlikit.data.evalset import ORIGINAL, EvalSet, parse_set_names
+from nlikit.errors import InputError, choose
+from nlikit.models.model import Model
+from nlikit.own import is_own
+from nlikit.runs.predictors import Checkpoint, Ensemble, Predictor, score
+from nlikit.runs.profile import Profile
+from nlikit.runs.project import project_root
+from nlikit.runs.results import Results
+from nlikit.runs.rows import Given, Labels, Merged, Pairs, Rows, SetRows, Vectors
+from nlikit.runs.run import AfterRun, Architecture, Run
+from nlikit.runs.sources import Generated
+from nlikit.runs.waves import Task, Work, scorings, waves
+from nlikit.scoring.scorecard import Scorecard
+from nlikit.spec import Spec, specs_in
+
+Seeds = int | str | Sequence[int] | None
+
+
+class Study(Results):
+    profile_class: ClassVar[type[Profile]] = Profile
+
+    def __init__(
+        self,
+        profile: str | Path | Mapping[str, Any] | Profile = "demo",
+        *,
+        mode: str = "live",
+        data_dir: str | Path | None = None,
+        seeds: Seeds = None,
+        chapter: str | None = None,
+    ) -> None:
+        """`chapter` names a section that the profile must have. Its seeds come before the profile's."""
+        self.profile = self.profile_class.load(profile)
+        own_seeds = self.profile.section(chapter).seeds if chapter else None
+        self.seeds = (own_seeds or self.profile.seeds) if seeds is None else _parse_seeds(seeds)
+        super().__init__(mode, data_dir, self.profile.generated, project_root() / "book" / "results")
+
+    @property
+    def vectors(self) -> Vectors:
+        return Vectors(name=self.profile.vectors)
+
+    def baseline(self, learner: str, model: str | None = None) -> Run:
+        """The profile's `learner`, trained with the plain loss. `model` replaces its checkpoint."""
+        chosen = self.profile.learners[choose("learner", learner, self.profile.learners)]
+        if model and bool(chosen.network.vectors) != (classic := _is_classic(model)):
+            # A classic model's settings would wreck a checkpoint, so each takes the first of its own kind's.
+            alike = (one for one in self.profile.learners.values() if bool(one.network.vectors) == classic)
+            chosen = next(alike, chosen)
+        return Run(
+            network=chosen.network.replace(model=model) if model else chosen.network,
+            data=self.rows(chosen.corpus, size=chosen.rows),
+            dev=self.dev("MNLI"),
+            training=chosen.training,
+        )
+
+    def trained_on(
+        self, run: Run, corpora: Sequence[str], sizes: Mapping[str, int | None], even_dnli: bool = True
+    ) -> Run:
+        """`run` on the training sets of `corpora`, with their dev sets merged in the same way.
+
+        One subset is three fifths of DNLI's stand-in, so `even_dnli` samples equally from each.
+        """
+        # In the paper's order, so that one mixture is one run.
+        names = sorted(corpora, key=ORIGINAL.index)
+        tables = [self.rows(name, size=sizes.get(name)) for name in names]
+        if even_dnli and "DNLI" in names and sizes.get("DNLI"):
+            tables[0] = tables[0].replace(even_by="subset")
+        if len(names) == 1:
+            return run.replace(data=tables[0], dev=self.dev(names[0]))
+        return run.replace(data=Merged(tables=tuple(tables)), dev=Merged(tables=tuple(map(self.dev, names))))
+
+    def predictor(self, name: str) -> Predictor:
+        """A learner's first run; `All4:learner`, its seeds' ensemble on all four corpora; or a checkpoint."""
+        if name.startswith("All4:"):
+            learner = choose("learner", name.removeprefix("All4:"), self.profile.learners)
+            sizes = dict.fromkeys(ORIGINAL, self.profile.learners[learner].rows)
+            run = self.trained_on(self.baseline(learner), ORIGINAL, sizes, even_dnli=False)
+            return Ensemble(members=tuple(self.seeded(run)))
+        return self.baseline(name) if name in self.profile.learners else Checkpoint(name=name)
+
+    def trained_network(self, name: str) -> Architecture:
+        """A checkpoint, or a learner after its first run, for training to go on from."""
+        if name not in self.profile.learners:
+            return Architecture(model=name)
+        if (run := self.baseline(name)).network.vectors:
+            raise InputError(f"{name} is a classic model, and training goes on only from a transformer.")
+        return AfterRun.of(run)
+
+    def planted(self, seeds: Seeds = None, **strengths: Any) -> Self:
+        """The demo profile, on a generated corpus whose biases have these strengths."""
+        demo = self.profile_class.load("demo").replace(generated=Generated(**strengths))
+        study = type(self)(demo, mode=self.mode, seeds=seeds)
+        study.used = self.used
+        if self.generated and self.mode == "live":
+            study.recording = None  # It has the same runs, and a generated profile must really train.
+        return study
+
+    def seeded(self, run: Run) -> list[Run]:
+        return [run.replace(seed=seed) for seed in self.seeds]
+
+    def sets(
+        self, names: str | Sequence[str], sizes: Mapping[str, int | None] | None = None
+    ) -> list[SetRows]:
+        """The named sets at the profile's size, or at `sizes` where that names a set or a group of them."""
+        size = {name: rows for group, rows in (sizes or {}).items() for name in parse_set_names(group)}
+        return [
+            SetRows(name=name, size=size.get(name, self.profile.test_rows), official=self.profile.official)
+            for name in parse_set_names(names)
+        ]
+
+    def rows(self, corpus: str, split: str = "train", size: int | None = None) -> Rows:
+        """The `train`, `dev` or `test` split of a corpus of the paper's Table 2."""
+        name = corpus if is_own(corpus) else corpus.lower()
+        if name == "dnli" and (self.generated or self.profile.official is False):
+            name = "dnc"
+        return Rows(corpus=name, split=split_name(name, split), size=size)
+
+    def dev(self, name: str) -> SetRows:
+        return SetRows(name=name, size=self.profile.dev_rows, dev=True, official=self.profile.official)
+
+    def score(self, models: Predictor | Sequence[Predictor], sets: Sequence[SetRows]) -> Scorecard:
+        """The scores of one model, or of the seeds of one method."""
+        return score(self, models, sets)
+
+    def test_set(self, rows: SetRows) -> EvalSet:
+        return rows.stored(self)
+
+    def give(self, pairs: pd.DataFrame) -> Given:
+        return Given.of(self, pairs)
+
+    def model(self, predictor: Predictor) -> Model:
+        return predictor.loaded(self)
+
+    def launch(self, systems: object, sets: Sequence[SetRows]) -> None:
+        """Train and score `systems` on the profile's cluster. Without one, they are computed when needed."""
+        self.launch_all([(systems, sets)])
+
+    def launch_all(self, work: Work) -> None:
+        if not self.profile.cluster or self.mode == "replay":
+            return
+
+        def unfinished(tasks: list[Task]) -> list[Task]:
+            return [task for task in tasks if not all(map(self.stored, task))]
+
+        for wave in waves(unfinished(scorings(work))):
+            self.profile.cluster.run(self, unfinished(wave))
+
+    def needs(self, systems: object, part: Spec) -> bool:
+        """Whether any of `systems` builds on `part`."""
+        return part in specs_in(systems)
+
+    def labels(self, rows: Pairs) -> pd.Series:
+        return self.result(Labels(rows=rows)).label
+
+
+def _is_classic(model: str) -> bool:
+    from nlikit.models.classic import CLASSIC
+
+    return model.lower() in CLASSIC or is_own(model)
+
+
+def _parse_seeds(seeds: Seeds) -> tuple[int, ...]:
+    """papermill hands over `-p seeds "[1, 2]"` as text."""
+    try:
+        parsed = json.loads(f"[{seeds.strip().strip('[]()')}]") if isinstance(seeds, str) else seeds
+    except ValueError:
+        parsed = None
+    listed: tuple[Any, ...] = tuple(parsed) if isinstance(parsed, list | tuple | range) else (parsed,)
+    if not listed or not all(type(seed) is int and 0 <= seed < 2**32 for seed in listed):
+        raise InputError(f"The seeds must be whole numbers from 0, like 1 or [0, 1, 2], not {seeds!r}.")
+    if len(set(listed)) < len(listed):
+        raise InputError(f"The seeds {seeds!r} repeat, which would count one run twice.")
+    return listed

@@ -1,0 +1,143 @@
+"""Training a checkpoint on a user's pairs, by any method of the book."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from nlikit.chapters.augment.methods import AugmenterModels, NewRows
+from nlikit.chapters.debias import (
+    BiasProduct,
+    Debias,
+    HypothesisOnly,
+    LearnedMixin,
+    Length,
+    Overlap,
+    Reweight,
+)
+from nlikit.data.corpora import Corpora
+from nlikit.data.labels import Order
+from nlikit.data.vectors import find_vectors
+from nlikit.errors import InputError, choose, only
+from nlikit.models.save import save_checkpoint
+from nlikit.outputs import claim
+from nlikit.own import built, imported, is_own, split_own
+from nlikit.progress import log
+from nlikit.report.model_card import model_card
+from nlikit.runs.predictors import Predictor
+from nlikit.runs.results import Results
+from nlikit.runs.rows import Given, Merged, Vectors
+from nlikit.runs.run import Architecture, Loss, Run
+from nlikit.tools.augment import DEFAULT_VECTORS, augmenters
+from nlikit.tools.inputs import Columns, Source
+from nlikit.tools.splits import Splits
+from nlikit.training.settings import Training
+
+DEBIAS = {"reweight": Reweight, "product": BiasProduct, "mixin": LearnedMixin}
+BIASES = ("overlap", "hypothesis", "length")
+
+
+def train(
+    model: str | Path,
+    train: Source | Sequence[Source],
+    out: str | Path,
+    *,
+    dev: Source | Sequence[Source] = None,
+    test: Source | Sequence[Source] = None,
+    debias: str | None = None,
+    bias: str | None = None,
+    augment: str | None = None,
+    weights: str | Sequence[float] | None = None,
+    limit: int | None = None,
+    seed: int = 0,
+    frozen_layers: int | None = None,
+    labels: Order = None,
+    vectors: str | None = None,
+    data: str | Path | None = None,
+    columns: Columns = None,
+    file_labels: Order = None,
+    overwrite: bool = False,
+    **settings: Any,
+) -> pd.DataFrame:
+    """Train `model` and write a Hugging Face folder to `out`. Returns each check's loss and dev accuracy.
+
+    `settings` are those of `Training`, like `epochs` and `rate`, and the models of `augment`.
+    """
+    folder = claim(out, overwrite)
+    if is_own(model):
+        raise InputError(
+            f"`train` writes a Hugging Face folder, which cannot hold {model}. Train a network of your own "
+            f"in a chapter, with `-p model {model}`."
+        )
+    models = {role: settings.pop(role, None) for role in AugmenterModels.model_fields}
+    ways = augmenters(augment, vectors, models) if augment else []
+    training = Training(**{name: value for name, value in settings.items() if value is not None})
+    study = Results(data_dir=data)
+    splits = Splits(Corpora(data), train, dev, test, limit, columns, file_labels)
+    splits.warn_of_choosing_on_tests()
+    splits.warn_of_leaks()
+
+    give = partial(Given.of, study)
+    pairs = Merged(tables=tuple(map(give, splits.train.values())), weights=_weights(weights))
+    order = labels if labels is None or isinstance(labels, str) else ",".join(labels)
+    run = Run(
+        network=Architecture(model=str(model), frozen_layers=frozen_layers, labels=order),
+        data=Merged(tables=(pairs, *(NewRows(data=pairs, augmenter=way, seed=seed) for way in ways))),
+        dev=Merged(tables=tuple(map(give, splits.dev.values()))) if splits.dev else None,
+        training=training,
+        seed=seed,
+    )
+    run = run.replace(debias=_loss(run, debias, bias, vectors, study.data_folder))
+
+    network, checks = run.trained(study), study.result(run)
+    sizes = {name: len(table) for name, table in splits.train.items()}
+    card = model_card(run, network.labels, sizes, list(splits.dev), [way.method for way in ways], checks)
+    save_checkpoint(network, folder, card)
+    return checks
+
+
+def _loss(
+    plain: Run, method: str | None, names: str | None, vectors: str | None, folder: Path | None
+) -> Loss | None:
+    if method is None:
+        if names:
+            raise InputError(f"--bias needs a method too: --debias {', '.join(DEBIAS)}.")
+        return None
+    if method.lower() in BIASES:
+        raise InputError(f"{method} is a bias, not a method. Write --debias product --bias {method}.")
+    if not is_own(method):
+        way = DEBIAS[choose("debiasing method", method, DEBIAS)]
+        return way(biases=_biases(plain, names, vectors, folder))
+    if isinstance(own := imported(method), type) and issubclass(own, Debias):
+        return built(method, Loss, biases=_biases(plain, names, vectors, folder))
+    if names:
+        raise InputError(f"{method} takes no --bias. A loss that does is a subclass of nlikit.Debias.")
+    return built(method, Loss)
+
+
+def _biases(plain: Run, names: str | None, vectors: str | None, folder: Path | None) -> tuple[Predictor, ...]:
+    named, own = split_own(names or "overlap")
+    chosen = only("bias", named, dict.fromkeys(BIASES))
+    if vectors is None and find_vectors(DEFAULT_VECTORS, folder):
+        vectors = DEFAULT_VECTORS
+    elif vectors is None and "overlap" in chosen:
+        log.info("No word vectors are at hand, so the overlap model matches only equal words. See --vectors.")
+    words = Vectors(name=vectors) if vectors else None
+    biases = {
+        "overlap": Overlap(data=plain.data, vectors=words),
+        "hypothesis": HypothesisOnly(run=plain),
+        "length": Length(data=plain.data),
+    }
+    added = (built(name, Predictor, data=plain.data, run=plain, vectors=words) for name in own)
+    return (*(biases[name] for name in chosen), *added)
+
+
+def _weights(weights: str | Sequence[float] | None) -> Any:
+    if not isinstance(weights, str) or weights == "size":
+        return weights
+    try:
+        return [float(weight) for weight in weights.split(",")]
+    except ValueError:
+        raise InputError(f"--weights is size, or a number for each training set, not {weights!r}.") from None

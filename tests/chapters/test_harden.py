@@ -1,0 +1,130 @@
+import re
+from itertools import chain
+from random import Random
+
+import pandas as pd
+import pytest
+
+from nlikit.chapters.augment.sentences import Sentence
+from nlikit.chapters.harden import phrases, syntax
+from nlikit.chapters.harden.ingredients import EDITS, Language, edited
+from nlikit.data import demo
+from nlikit.data.pairs import COLUMNS
+
+E, NOT = "entailment", "non-entailment"
+PAIRS = demo.DemoCorpora().load("mnli", "dev_matched")
+
+
+def made(name, pairs=PAIRS, size=200, held_out=False):
+    return edited(name, pairs, size, lambda: Language(demo.tag, demo.synonyms, demo.antonyms), held_out)
+
+
+def tagged(text, tags):
+    return Sentence.tagged(text, lambda words: tags.split())
+
+
+def outcomes(edit, sentence):
+    return {tuple(edit(sentence, Random(seed))) for seed in range(40)}
+
+
+def test_roles_come_in_both_orders_and_voices_each_with_an_entailed_twin():
+    def twins(premise, true, false):
+        return (premise, true, E), (premise, false, NOT)
+
+    fox, hens = "The fox chased two hens.", "Two hens chased the fox."
+    assert outcomes(syntax.exchanged_roles, tagged("The fox chases two hens.", "DT NN VBZ CD NNS .")) == {
+        twins(fox, fox, hens),
+        twins(hens, hens, fox),
+        twins("Two hens were chased by the fox.", fox, hens),
+        twins("The fox was chased by two hens.", hens, fox),
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "tags"),
+    [
+        ("The fox met a hen.", "DT NN VBD DT NN ."),
+        ("The fox chased a hen if it ran.", "DT NN VBD DT NN IN PRP VBD ."),
+        ("A fox chased a fox.", "DT NN VBD DT NN ."),
+        ("The fox slept.", "DT NN VBD ."),
+    ],
+)
+def test_roles_leave_alone_a_sentence_whose_label_would_be_unsure(text, tags):
+    assert outcomes(syntax.exchanged_roles, tagged(text, tags)) == {()}
+
+
+def test_the_nearest_noun_is_not_the_subject():
+    shed, oak = "The shed near the oak fell.", "The oak near the shed fell."
+    assert outcomes(syntax.nearest_noun, tagged(shed, "DT NN IN DT NN VBD .")) == {
+        ((shed, "The shed fell.", E), (shed, "The oak fell.", NOT)),
+        ((oak, "The oak fell.", E), (oak, "The shed fell.", NOT)),
+    }
+    given_away = tagged("The sheds near the oak fall.", "DT NNS IN DT NN VBP .")
+    assert outcomes(syntax.nearest_noun, given_away) == {()}
+
+
+@pytest.mark.parametrize(
+    ("name", "labels"),
+    [
+        ("unsupported clauses", {(E, NOT)}),
+        ("swap", {(E, "non-contradiction"), ("neutral", "non-contradiction"), ("contradiction",) * 2}),
+        *((name, {(label, label) for label in PAIRS.label}) for name in ("true clauses", "typos", "never")),
+    ],
+)
+def test_an_edit_changes_the_text_and_gives_the_label_that_follows(name, labels):
+    new = made(name)
+    old = PAIRS.loc[new.source_row]
+    assert set(zip(old.label, new.label, strict=True)) == labels
+    assert ((old.premise + old.hypothesis).to_numpy() != new.premise + new.hypothesis).all()
+
+
+@pytest.mark.parametrize("name", EDITS)
+def test_fewer_pairs_are_the_start_of_more_and_no_pairs_give_none(name):
+    assert made(name, size=30).equals(made(name, size=60).head(30)) or made(name).empty
+    assert made(name, PAIRS.head(0)).empty
+
+
+@pytest.mark.parametrize(
+    ("premise", "hypothesis", "new"),
+    [
+        ("A big dog barks.", "The dog is big.", ["The dog is small.", "The dog is large."]),
+        ("A big dog and a small dog bark.", "The dog is big.", []),
+        ("No big dog barks.", "The dog is not big.", []),
+        ("A huge dog barks.", "The dog is big.", []),
+        ("The dog is big.", "The dog is big.", []),
+    ],
+)
+def test_an_antonym_is_used_only_where_it_contradicts(premise, hypothesis, new):
+    def related(other):
+        return lambda word, tag: [other] * (word == "big")
+
+    language = Language(lambda words: ["JJ"] * len(words), related("large"), related("small"))
+    pairs = pd.DataFrame([(premise, hypothesis, E)], columns=COLUMNS)
+    assert edited("antonyms", pairs, 2, lambda: language).hypothesis.tolist() == new
+
+
+def clauses(held_out):
+    random = Random(0)
+    return {phrases.true_clause(random, held_out) for _ in range(20_000)}
+
+
+def test_the_checks_draw_no_clause_or_frame_that_training_does():
+    assert len(clauses(True)) > 40 and not clauses(True) & clauses(False)
+    pairs = pd.DataFrame([("A", "it rains.", E)] * 200, columns=COLUMNS)
+    trained, checked = (set(made("frames", pairs, 400, held_out).premise) for held_out in (False, True))
+    assert (len(trained), len(checked), trained & checked) == (24, 8, set())
+
+
+def test_no_clause_has_a_word_of_the_stress_tests_or_is_of_an_unseen_kind():
+    text = " ".join(chain(clauses(False), *phrases.FRAMES.values())).lower()
+    assert not re.findall(r"\b(true|false|either|never|\d+)\b", text)
+
+
+def test_no_frame_has_an_adverb_or_verb_of_hans(shared):
+    from nlikit.data.corpora import Corpora
+
+    hans = Corpora(shared / "data").load("hans", "test")
+    assert set(syntax.IMITATED_SUBCASES) < set(hans.subcase)
+    theirs = set(re.findall(r"\w+", " ".join(hans.premise + " " + hans.hypothesis).lower()))
+    ours = set(re.findall(r"\w+", " ".join(chain(*phrases.FRAMES.values())).lower()))
+    assert ours & theirs <= {"a", "is", "it", "of", "that", "the", "was"}

@@ -1,0 +1,86 @@
+import pandas as pd
+import pytest
+import tiny
+import torch
+
+from nlikit.chapters.harden.ingredients import INGREDIENTS, SELF_TAUGHT
+from nlikit.chapters.harden.pairs import Ingredient
+from nlikit.chapters.harden.recipe import load_recipe
+from nlikit.data.evalset import SET_NAMES
+from nlikit.data.pairs import pair_keys
+from nlikit.errors import InputError
+from nlikit.runs.rows import SOFT_TARGETS
+from nlikit.scoring.predictions import class_probabilities
+from nlikit.study import Architecture, Merged, Predictions, Study
+
+NONE = dict.fromkeys(INGREDIENTS, 0)
+
+
+def test_a_change_leaves_the_rest_of_the_recipe(tmp_path):
+    (tmp_path / "mine.yaml").write_text("pairs: {swap: 0, Roles: 7}\ntraining: {epochs: 2}")
+    usual, mine = load_recipe(), load_recipe(tmp_path / "mine.yaml")
+    assert mine.pairs == {name: size for name, size in usual.pairs.items() if name != "swap"} | {"roles": 7}
+    assert mine.training == usual.training.replace(epochs=2)
+    assert set(mine.replace(share=1).ablations()) == set(mine.pairs)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("pairs: {swop: 5}", "Did you mean 'swap'"),
+        ("pairs: {swap: -1}", "swap"),
+        (f"pairs: {NONE}", "at least one ingredient"),
+        ("layers: 2", "layers"),
+        ("share: 2", "share"),
+        ("- swap", "not a recipe"),
+        ("pairs: {", "Cannot read"),
+    ],
+)
+def test_a_bad_recipe_is_refused(tmp_path, text, message):
+    (tmp_path / "mine.yaml").write_text(text)
+    with pytest.raises(InputError, match=message):
+        load_recipe(tmp_path / "mine.yaml")
+
+
+@pytest.fixture
+def network(tmp_path):
+    return Architecture(
+        model=tiny.save(tiny.classifier(), tmp_path), labels="entailment,neutral,contradiction"
+    )
+
+
+def test_a_pair_with_a_clause_is_taught_the_answer_to_the_pair_without(network):
+    study = Study("demo")
+    data, teacher = study.give(tiny.cued_pairs(30)), load_recipe().start(network)
+    new = Ingredient(name="true clauses", data=data, size=20, teacher=teacher).load(study)
+    plain = class_probabilities(study.result(Predictions(model=teacher, rows=data)))
+    assert new[SOFT_TARGETS].to_numpy() == pytest.approx(plain[new.source_row], abs=2e-3)
+
+
+def test_only_the_top_layers_move_and_a_blend_lies_between(network):
+    study = Study("demo")
+    recipe = load_recipe({"pairs": NONE | {"swap": 64}, "top_layers": 1, "training": {"rate": 0.01}})
+    whole, quarter = (recipe.replace(share=share).apply(network, study.rows("MNLI")) for share in (1, 0.25))
+    start, end = whole.run.untrained(study).state_dict(), whole.network(study).state_dict()
+    moved = [name for name in start if not torch.equal(start[name], end[name])]
+    assert {name.split(".layer.")[1][0] for name in moved if ".layer." in name} == {"2"}
+    assert not any("embeddings" in name for name in moved)
+    for name, weights in quarter.network(study).state_dict().items():
+        torch.testing.assert_close(weights, 0.75 * start[name] + 0.25 * end[name])
+
+
+def test_no_training_pair_is_a_test_row_or_has_a_clause_of_the_stress_tests(shared):
+    study = Study("cpu", data_dir=shared / "data")
+    pool = Merged(tables=[study.rows("MNLI"), study.rows("SNLI")])
+    parts = load_recipe().apply(Architecture(model="unused"), pool).run.data.tables
+    assert {part.name for part in parts if part.teacher} == set(SELF_TAUGHT) & set(load_recipe().pairs)
+    trained = pd.concat(part.replace(teacher=None).load(study) for part in parts)
+    assert len(trained) == sum(load_recipe().pairs.values())
+    assert not (trained.premise + trained.hypothesis).str.contains("true is true|false is not true").any()
+    # PI-CD, PI-SP and IS-CS are rows of SNLI's and MNLI's test sets, which are checked whole.
+    names = [name for name in SET_NAMES if name not in ("PI-CD", "PI-SP", "IS-CS", "DNLI")]
+    keys = pair_keys(trained)
+    leaks = {
+        rows.name: pair_keys(rows.load(study)).isin(keys).sum() for rows in study.sets(names, {"all": None})
+    }
+    assert leaks == dict.fromkeys(names, 0)

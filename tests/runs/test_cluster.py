@@ -1,0 +1,66 @@
+"""With submitit's local executor. `.ci/slurm` does the same on a real Slurm."""
+
+import pytest
+
+from nlikit.chapters.augment.methods import Swap
+from nlikit.errors import InputError
+from nlikit.runs.cluster import Cluster
+from nlikit.runs.results import Results
+from nlikit.runs.rows import Labels
+from nlikit.runs.waves import scorings, waves
+from nlikit.study import BiasProduct, DevCurves, HypothesisOnly, Merged, NewRows, Predictions, Selected, Study
+
+
+def on_cluster(study, **settings):
+    return Study(study.profile.replace(cluster=Cluster(**settings)))
+
+
+def test_a_run_goes_out_after_what_it_builds_on_and_once(study, small_run):
+    bias, new = HypothesisOnly(run=small_run), NewRows(data=small_run.data, augmenter=Swap(teacher=small_run))
+    debiased = small_run.replace(debias=BiasProduct(biases=[bias]))
+    augmented = small_run.replace(data=Merged(tables=[small_run.data, new]))
+    (rows,) = sets = study.sets("RTE")
+    found = waves(scorings([({"a": [small_run, debiased]}, sets), ([augmented, small_run], sets)]))
+    assert [{step for (step,) in wave} for wave in found] == [
+        {small_run, *bias.runs},
+        {debiased, Labels(rows=new)},
+        {augmented},
+        {Predictions(model=run, rows=rows) for run in (small_run, debiased, augmented)},
+    ]
+    assert list(map(len, found)) == [3, 2, 1, 3]
+
+
+def test_jobs_fill_the_store_with_what_a_local_run_gives(study, small_run, tmp_path, monkeypatch):
+    runs, sets = [small_run, small_run.replace(seed=1)], study.sets("RTE")
+    spread = on_cluster(study, executor="local")
+    with monkeypatch.context() as patch:
+        patch.setattr(Results, "computed", lambda *_: pytest.fail("computed outside a job"))
+        spread.launch(runs, sets)
+        tables = [spread.result(Predictions(model=run, rows=sets[0])) for run in runs]
+        patch.setattr(Cluster, "_submit", lambda *_: pytest.fail("submitted again"))
+        spread.launch(runs, sets)
+
+    monkeypatch.setenv("NLIKIT_CACHE", str(tmp_path / "local"))
+    for table, run in zip(tables, runs, strict=True):
+        assert table.equals(Study("demo").result(Predictions(model=run, rows=sets[0])))
+
+
+def test_a_failed_job_names_its_cause_and_the_others_are_kept(study, small_run):
+    diverging = small_run.replace(training=small_run.training.replace(rate=1e30, clip=1e30))
+    with pytest.raises(InputError, match=r"1 of 2 jobs failed.*no longer a number"):
+        on_cluster(study, executor="local").launch([diverging, small_run], study.sets("RTE"))
+    assert study.stored(small_run) and not study.stored(diverging)
+
+
+def test_a_machine_without_slurm_is_named(study, small_run, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    with pytest.raises(InputError, match="Slurm's commands are not on this machine"):
+        on_cluster(study).launch(small_run, study.sets("RTE"))
+
+
+def test_a_run_that_two_chapters_share_is_trained_once_on_its_devices(study, small_run):
+    run, sets = small_run.replace(training=small_run.training.replace(devices=4)), study.sets("RTE")
+    curves = DevCurves(run=run.replace(keep_checks=True), sets=[study.dev("MNLI")])
+    training, scoring = waves(scorings([([run, Selected(curves=curves, rule="origin")], sets)]))
+    assert training == [(curves,)]
+    assert [Cluster()._gpus(tasks) for tasks in (training, scoring)] == [4, 1]

@@ -1,0 +1,75 @@
+import pytest
+import yaml
+from nlikit.study import Profile
+
+from nlikit.chapters.augment.methods import Swap
+from nlikit.errors import InputError
+from nlikit.runs.project import own_project
+from nlikit.scoring.comparison import compare
+from nlikit.study import BiasProduct, Ensemble, HypothesisOnly, NewRows, Predictions, Run, Study
+
+
+def test_debiasing_wins_where_a_strong_bias_is_planted(study):
+    planted = study.planted(hypothesis=0.9, seeds=[0, 1, 2])
+    plain, sets = planted.baseline("DAM"), planted.sets("PI-CD", {"all": None})
+    debiased = plain.replace(debias=BiasProduct(biases=[HypothesisOnly(run=plain)]))
+    cards = (planted.score(planted.seeded(run), sets) for run in (plain, debiased))
+    assert compare(*cards)["PI-CD"].difference > 10
+
+
+def test_the_hypothesis_model_never_scores_a_hypothesis_that_it_saw(study, small_run):
+    bias = HypothesisOnly(run=small_run, folds=3)
+    seen = [run.data.load(study) for run in bias.runs]
+    assert all((pairs.premise == "").all() for pairs in seen)
+    pairs = bias.run.data.load(study)
+    table = study.model(bias).predict(pairs)
+    for run, training in zip(bias.runs, seen, strict=True):
+        unseen = ~pairs.hypothesis.isin(training.hypothesis)
+        expected = run.model(study).predict(pairs[unseen].assign(premise="")).neutral
+        assert table.neutral[unseen].tolist() == pytest.approx(expected.tolist())
+    assert sum(map(len, seen)) == 2 * len(pairs)
+
+
+def test_weights_that_are_gone_are_trained_again(study, small_run):
+    run = small_run
+    before = run.model(study).predict(study.dev("MNLI").load(study))
+    study.weights_file(run).unlink()
+    assert run.model(study).predict(study.dev("MNLI").load(study)).equals(before)
+
+
+def test_an_ensemble_is_the_mean_of_its_members(study, small_run):
+    runs, rows = [small_run.replace(seed=seed) for seed in (0, 1)], study.dev("MNLI")
+    first, second, both = (
+        study.result(Predictions(model=m, rows=rows)) for m in [*runs, Ensemble(members=runs)]
+    )
+    assert both.neutral.tolist() == pytest.approx(((first.neutral + second.neutral) / 2).tolist(), abs=1e-3)
+    assert not first.neutral.equals(second.neutral)
+
+
+@pytest.mark.parametrize(
+    ("given", "seeds"), [("[1, 2]", (1, 2)), ("1,2", (1, 2)), (1, (1,)), ([0], (0,)), ("3", (3,))]
+)
+def test_seeds_are_parsed_as_meant(given, seeds):
+    assert Study(seeds=given).seeds == seeds
+
+
+@pytest.mark.parametrize("seeds", ["one", True, 1.5, [], [1, 1], -1])
+def test_bad_seeds_are_refused(seeds):
+    with pytest.raises(InputError, match="seeds"):
+        Study(seeds=seeds)
+
+
+def test_a_profile_is_a_name_a_path_or_a_mapping():
+    path = own_project() / "params" / "cpu.yaml"
+    assert (
+        Profile.load("cpu") == Profile.load(path) == Profile.load(yaml.safe_load(path.read_text())["profile"])
+    )
+    with pytest.raises(InputError, match="Did you mean 'paper'"):
+        Profile.load("papr")
+
+
+def test_a_trained_teacher_labels_the_swapped_rows_once(study, small_run, monkeypatch):
+    new = NewRows(data=study.rows("MNLI", size=30), augmenter=Swap(teacher=small_run))
+    first = new.load(study)
+    monkeypatch.setattr(Run, "model", lambda *_: pytest.fail("the teacher was asked again"))
+    assert new.load(Study("demo")).equals(first)
