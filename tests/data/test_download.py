@@ -17,8 +17,9 @@ import pandas as pd
 import pytest
 from requests.adapters import HTTPAdapter
 
+from nlikit.data.benchmark import Benchmark
 from nlikit.data.corpora import Corpora
-from nlikit.data.download import install, layout, transfer
+from nlikit.data.download import install, transfer
 from nlikit.data.download.registry import CORPORA
 from nlikit.data.download.route import File
 from nlikit.errors import InputError
@@ -26,6 +27,7 @@ from nlikit.errors import InputError
 E, N, C, NOT_E = "entailment", "neutral", "contradiction", "non-entailment"
 PREMISES = ["A cat sat.", '"Go, she said', "Café\u2028open\x85late."]
 HYPOTHESES = ["n/a", "None", "null"]
+VERIFY = transfer.verify
 RTE_HUB = "nyu-mll/glue/resolve/main/rte/validation-00000-of-00001.parquet"
 
 
@@ -43,10 +45,6 @@ class Web(ThreadingHTTPServer):
 
 
 class Handler(BaseHTTPRequestHandler):
-    def do_HEAD(self):
-        self.send_response(200)
-        self.end_headers()
-
     def do_GET(self):
         url = unquote(self.path)
         self.server.fetched.append(url)
@@ -75,16 +73,16 @@ def web(monkeypatch):
             blob = hashlib.sha1(f"blob {len(body)}\0".encode() + body).hexdigest()
             pin = f"git:{blob}" if "git:" in file.checksum else f"sha256:{hashlib.sha256(body).hexdigest()}"
             file = replace(file, checksum=pin)
-        transfer.verify(file, path)
+        VERIFY(file, path)
 
     monkeypatch.setattr(HTTPAdapter, "send", divert)
     monkeypatch.setattr(install, "verify", verify)
+    monkeypatch.setattr(transfer, "verify", verify)
+    monkeypatch.setattr(transfer, "BACKOFF_SECONDS", 0)
+    monkeypatch.setenv("HF_TOKEN", "made-up")
     monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)
     threading.Thread(target=server.serve_forever, args=[0.005], daemon=True).start()
     yield server
-    for thread in threading.enumerate():
-        if thread.name == "probe":  # None may outlive the diversion.
-            thread.join()
     server.shutdown()
     server.server_close()
 
@@ -406,7 +404,7 @@ def test_a_route_gives_its_rows_after_the_earlier_ones_fail(web, cache, name, nu
     copies = max([3, *(len(values) for values in columns.values() if isinstance(values, list))]) // 3
     expected = pd.concat([plain([E, N, C])] * copies, ignore_index=True).assign(**columns)
     assert rows.to_dict("list") == expected.to_dict("list")
-    entry = layout.read_manifest(cache / "data")[name]
+    entry = install.read_manifest(cache / "data")[name]
     assert entry["rows"] == len(expected)
     assert entry["labels"] == expected["label"].value_counts().to_dict()
     assert sum("another route" in note for note in entry["notes"]) == number
@@ -507,7 +505,7 @@ def test_a_truncated_download_falls_to_the_next_route(web, caplog):
     web.files = {"snli_1.0_test_hard.jsonl": whole} | merged_on_hub("PI_CD")
     web.sent = lambda body: body[: body.index(b"\n") + 1] if body == whole else body
     assert len(Corpora().load("snli", "test_hard")) == 3
-    assert "the transfer of snli_1.0_test_hard.jsonl failed" in caplog.text
+    assert "Cannot fetch snli_1.0_test_hard.jsonl: IncompleteRead" in caplog.text
     assert "tokenised" in caplog.text
 
 
@@ -515,7 +513,7 @@ def test_a_stalled_download_is_given_up(web, cache, monkeypatch):
     monkeypatch.setattr(transfer, "STALL_SECONDS", 0.05)
     over = threading.Event()
     web.files, web.sent = RTE_ZIP, lambda body: over.wait() and b""
-    with pytest.raises(InputError, match=r"the transfer of RTE\.zip failed"):
+    with pytest.raises(InputError, match=r"Cannot fetch RTE\.zip: .*timed out"):
         Corpora().load("rte", "dev")
     over.set()
     assert in_cache(cache) == []
@@ -523,7 +521,7 @@ def test_a_stalled_download_is_given_up(web, cache, monkeypatch):
 
 @pytest.mark.parametrize("name", ["hans/test", "robust_nli/test"])
 def test_a_file_with_another_checksum_is_refused(web, cache, monkeypatch, name):
-    monkeypatch.setattr(install, "verify", transfer.verify)
+    monkeypatch.setattr(transfer, "verify", VERIFY)
     web.files = ROUTES[name][0][0]
     with pytest.raises(InputError, match="does not have the published checksum"):
         Corpora().get(name)
@@ -533,10 +531,10 @@ def test_a_file_with_another_checksum_is_refused(web, cache, monkeypatch, name):
 def test_a_git_checksum_is_the_one_that_git_gives(tmp_path):
     (tmp_path / "file").write_bytes(b"hello\n")
     file = File("file", "git:ce013625030ba8dba906f756967f9e9ca394464a")
-    transfer.verify(file, tmp_path / "file")
+    VERIFY(file, tmp_path / "file")
     (tmp_path / "file").write_bytes(b"hullo\n")
     with pytest.raises(InputError):
-        transfer.verify(file, tmp_path / "file")
+        VERIFY(file, tmp_path / "file")
 
 
 def test_dead_links_name_the_set_each_route_and_the_way_by_hand(cache):
@@ -551,7 +549,7 @@ def test_dead_links_name_the_set_each_route_and_the_way_by_hand(cache):
 
 def test_with_no_network_the_error_says_what_to_put_where_and_doing_so_works(web, cache, tmp_path):
     web.files, web.address = RTE_ZIP, closed_port()
-    with pytest.raises(InputError, match="none of its servers answers") as error:
+    with pytest.raises(InputError, match="ConnectionRefusedError") as error:
         Corpora(tmp_path).load("rte", "dev")
     assert str(tmp_path / "rte/RTE.zip") in str(error.value)
     assert str(tmp_path / "rte/dev.jsonl.gz") in str(error.value)
@@ -565,14 +563,6 @@ def test_with_no_network_the_error_says_what_to_put_where_and_doing_so_works(web
     assert Corpora(tmp_path).load("rte", "dev")["label"].tolist() == [E, NOT_E, NOT_E]
     assert [path.name for path in tmp_path.rglob("*")] == ["rte", "RTE.zip"]
     assert in_cache(cache) == ["manifest.json", "rte", "rte/dev.jsonl.gz"]
-
-
-def test_a_network_that_never_answers_is_no_network(web, monkeypatch):
-    monkeypatch.setattr(transfer, "PROBE_SECONDS", 0.1)
-    with socket.create_server(("127.0.0.1", 0)) as silent:
-        web.address = f"http://127.0.0.1:{silent.getsockname()[1]}"
-        with pytest.raises(InputError, match="none of its servers answers"):
-            Corpora().load("mnli", "train")
 
 
 def test_offline_mode_asks_no_server(web, monkeypatch):
@@ -598,6 +588,47 @@ def test_an_archive_is_fetched_once_for_all_its_splits(web):
     for split in ("test", "dev", "train"):
         assert len(Corpora().load("sick", split)) == 3
     assert len(web.fetched) == 1
+
+
+def hans_and_merged():
+    rows = sentences([E, NOT_E, NOT_E], heuristic="subsequence")
+    rows = pd.concat([rows] * 20, ignore_index=True)
+    rows = rows.assign(
+        sentence2=[f"Number {n}." for n in rows.index],
+        pairID=[f"ex{n}" for n in rows.index],
+        subcase=[f"case{n // 10}" for n in rows.index],
+    )
+    merged = rows[["sentence1", "sentence2", "gold_label"]].assign(split="IS_SD")[::-1]
+    archive = zipped("robust_nli.txt.zip", {"robust_nli.txt": jsonl(merged)})
+    return {"heuristics_evaluation_set.txt": tsv(rows)}, archive
+
+
+def test_on_a_fresh_cache_hans_has_its_categories(web):
+    web.files = union(hans_and_merged())
+    fresh, cached = (Benchmark(Corpora()).load("IS-SD").sample(12) for _ in range(2))
+    assert fresh.categories == ("subcase", "heuristic")
+    assert fresh.rows["id"].str[2:].tolist() == fresh.rows["hypothesis"].str[7:-1].tolist()
+    pd.testing.assert_frame_equal(fresh.rows, cached.rows)
+    assert len(web.fetched) == 2
+
+
+def test_the_sample_of_hans_is_the_same_before_its_categories_can_be_had(web, caplog):
+    hans, web.files = hans_and_merged()
+    before = Benchmark(Corpora()).load("IS-SD")
+    assert "IS-SD has no categories" in caplog.text and "HTTP 404" in caplog.text
+    web.files = hans
+    after = Benchmark(Corpora()).load("IS-SD")
+    assert (before.categories, after.categories) == ((), ("subcase", "heuristic"))
+    for size in (7, 12, None):
+        assert before.sample(size).same_rows(after.sample(size))
+
+
+def test_a_data_folder_with_the_merged_file_asks_no_server_for_hans(web, tmp_path, caplog):
+    (tmp_path / "robust_nli").mkdir()
+    plain(E, split="IS_SD").to_json(tmp_path / "robust_nli/test.jsonl.gz", orient="records", lines=True)
+    assert Benchmark(Corpora(tmp_path)).load("IS-SD").total == 3
+    assert web.fetched == []
+    assert "nlikit data get hans" in caplog.text
 
 
 def test_a_split_is_complete_only_with_the_published_rows(web, caplog):

@@ -10,7 +10,7 @@ from nlikit.data import rebuild
 from nlikit.data.corpora import Corpora, CorpusSource
 from nlikit.data.download.registry import PHENOMENA
 from nlikit.data.evalset import ADVERSARIAL, LINEAGE, SET_NAMES, EvalSet, Origin, premise_hashes
-from nlikit.data.pairs import COLUMNS, TEXT
+from nlikit.data.pairs import COLUMNS, TEXT, sample
 from nlikit.data.rebuild.links import letters, source_premises, source_rows
 from nlikit.data.rebuild.remembered import remembered
 from nlikit.errors import InputError, choose
@@ -141,10 +141,9 @@ class Benchmark:
                 self._table(part)
                 return True
             except InputError as error:
-                reason = " It could not be downloaded."
-                log.debug("%s", error)
+                reason = f" It could not be downloaded.\n{error}"
         self._missed.add(part)
-        log.warning("%s%s `nlikit data get %s` fetches it.", _WITHOUT[part], reason, part.split("/")[0])
+        log.warning("%s `nlikit data get %s` fetches it.%s", _WITHOUT[part], part.split("/")[0], reason)
         return False
 
     def _at_hand(self, part: str) -> bool:
@@ -165,9 +164,23 @@ class Benchmark:
             raise InputError(
                 f"No row of {MERGED} has {name} in its `split` column. Replace the file with a whole copy."
             )
-        if name == "IS-SD" and self._at_hand("hans/test"):
-            return _with_categories(self._merged[name], self._build(name, RECIPES[name]))
-        return self._merged[name]
+        return self._with_hans(self._merged[name]) if name == "IS-SD" else self._merged[name]
+
+    def _with_hans(self, merged: EvalSet) -> EvalSet:
+        """The merged file lacks HANS's categories. They are fetched, unless a data folder gave that file."""
+        reason = ""
+        if self._at_hand("hans/test") or not self._given(MERGED):
+            try:
+                return _with_categories(merged, self._build(merged.name, RECIPES[merged.name]))
+            except InputError as error:
+                reason = f" It could not be downloaded.\n{error}"
+        log.warning("IS-SD has no categories without HANS. `nlikit data get hans` fetches it.%s", reason)
+        return merged
+
+    def _given(self, part: str) -> bool:
+        if not isinstance(self.corpora, Corpora) or not (path := self.corpora.find(*part.split("/"))):
+            return False
+        return path.parents[1] == self.corpora.folder
 
 
 def sets_in(table: pd.DataFrame, name: str) -> list[EvalSet]:
@@ -218,6 +231,13 @@ def _categories(rows: pd.DataFrame) -> list[str]:
     ]
 
 
+class _SampledByLabel(EvalSet):
+    """A set that may or may not have its categories, so that they must not decide its sample."""
+
+    def sample(self, size: int | None) -> EvalSet:
+        return replace(self, rows=sample(self.rows, size))
+
+
 def _with_categories(merged: EvalSet, part: EvalSet) -> EvalSet:
     """`merged` with the ids and categories of `part`, provided that the two hold the same pairs."""
 
@@ -229,4 +249,5 @@ def _with_categories(merged: EvalSet, part: EvalSet) -> EvalSet:
     if (positions < 0).any():
         return merged
     carried = part.rows.filter(["id", *part.categories]).iloc[positions].reset_index(drop=True)
-    return replace(merged, rows=merged.rows.assign(**carried), categories=part.categories)
+    rows = merged.rows.assign(**carried)
+    return _SampledByLabel(merged.name, rows, merged.origin, merged.total, part.categories)

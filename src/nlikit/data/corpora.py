@@ -1,4 +1,7 @@
-"""Corpora on disk: from the user's data folder, else from the cache, else downloaded into the cache."""
+"""Corpora on disk: from the user's data folder, else from the cache, else downloaded into the cache.
+
+Both hold `<corpus>/<split>.jsonl.gz`, and a manifest that describes each split.
+"""
 
 import os
 from collections.abc import Sequence
@@ -6,10 +9,14 @@ from pathlib import Path
 from typing import Any, Protocol
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.json
 
 from nlikit.cache import cache_dir
-from nlikit.data.download.layout import read_manifest, read_split, split_path, splits_in
+from nlikit.data.download.formats import checked, labelled, with_ids
+from nlikit.data.download.install import SUFFIX, install, read_manifest, split_path
 from nlikit.data.download.registry import CORPORA
+from nlikit.data.pairs import COLUMNS
 from nlikit.errors import InputError, choose
 from nlikit.progress import log
 
@@ -48,7 +55,7 @@ class Corpora:
         if (corpus, split) not in self._loaded:
             self._download(corpus, [split])
             path = self.find(corpus, split) or split_path(self.cache, corpus, split)
-            rows = read_split(path)
+            rows = _read_split(path)
             if (listed := self._about(corpus, split).get("rows", len(rows))) != len(rows):
                 log.warning("%s has %d labelled rows, but its manifest says %d.", path, len(rows), listed)
             self._loaded[corpus, split] = rows
@@ -84,7 +91,7 @@ class Corpora:
         """The splits of the published corpora, and of any others on disk."""
         known = {name: list(corpus.sizes) for name, corpus in CORPORA.items()}
         for root in filter(None, (self.folder, self.cache)):
-            for corpus, split in splits_in(root):
+            for corpus, split in _splits_in(root):
                 if split not in known.setdefault(corpus, []):
                     known[corpus].append(split)
         return known
@@ -98,8 +105,6 @@ class Corpora:
 
     def _download(self, corpus: str, splits: Sequence[str]) -> None:
         if missing := [split for split in splits if not self.find(corpus, split)]:
-            from nlikit.data.download.install import install
-
             install(corpus, CORPORA[corpus], missing, self.cache, self.folder)
 
     def _listing(self, splits: dict[str, list[str]]) -> pd.DataFrame:
@@ -113,3 +118,24 @@ class Corpora:
         about = self._about(corpus, split)
         rows = about.get("rows") or len(self.load(corpus, split))
         return rows, about.get("complete"), "folder" if path.parents[1] == self.folder else "cache"
+
+
+def _splits_in(root: Path) -> list[tuple[str, str]]:
+    paths = sorted(root.glob(f"[!.]*/[!.]*{SUFFIX}"))
+    return [(path.parent.name, path.name.removesuffix(SUFFIX)) for path in paths]
+
+
+def _read_split(path: Path) -> pd.DataFrame:
+    options = pyarrow.json.ParseOptions(pa.schema(dict.fromkeys(COLUMNS, pa.string())))
+    try:
+        table = pyarrow.json.read_json(path, parse_options=options)
+        table.validate(full=True)  # The reader lets broken UTF-8 through.
+        rows = labelled(with_ids(checked(table.to_pandas())))
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"Cannot read {path}: {error}. It must be gzipped JSON lines, each with a premise, a hypothesis "
+            "and a label in words. Restore it, or delete it to have it downloaded."
+        ) from error
+    if dropped := len(table) - len(rows):
+        log.warning("%s: Dropped the rows with no gold label: %d.", path, dropped)
+    return rows

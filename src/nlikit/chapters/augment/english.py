@@ -1,7 +1,5 @@
 """Tags, synonyms and antonyms for real English, from NLTK and WordNet."""
 
-import os
-import socket
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -9,10 +7,17 @@ from typing import Any
 
 from nlikit.cache import cache_dir
 from nlikit.chapters.augment.sentences import Tagger
+from nlikit.data.download.route import github
+from nlikit.data.download.transfer import fetch
 from nlikit.errors import InputError
 from nlikit.progress import log
 
 _TAGGER, _WORDNET = "taggers/averaged_perceptron_tagger_eng", "corpora/wordnet"
+_NLTK_DATA = ("nltk/nltk_data", "550b6625bcef1f2abff2ff770a5a0d272c9c6b2a")
+_CHECKSUMS = {
+    _TAGGER: "sha256:6025f530624335c67d6547d44757b357b4e79bae030a0383e9887a92c1718f0b",
+    _WORDNET: "sha256:cbda5ea6eef7f36a97a43d4a75f85e07fccbb4f23657d27b4ccbc93e2646ab59",
+}
 # WordNet lists a word's senses by frequency, and the rare ones would change the meaning.
 _SENSES = 3
 _PARTS_OF_SPEECH = {"N": "n", "V": "v", "J": "a"}
@@ -91,20 +96,23 @@ def _require(resource: str, folder: Path | None) -> None:
                 return bool(nltk.data.find(name))
         return False
 
-    if not (found() or (_download(Path(resource).name, own) and found())):
-        raise InputError(
-            f"NLTK's {Path(resource).name} is not at hand and could not be downloaded. Put {resource}.zip "
-            "under nltk_data/ in the data folder (--data), or in the folder that NLTK_DATA names."
-        )
-
-
-def _download(package: str, folder: Path) -> bool:
-    from nltk.downloader import Downloader
-
-    timeout = socket.getdefaulttimeout()
-    socket.setdefaulttimeout(6)  # NLTK has no setting for it.
+    if found():
+        return
+    remedy = (
+        f"Put {resource}.zip under nltk_data/ in the data folder (--data), "
+        "or in the folder that NLTK_DATA names."
+    )
     try:
-        with Path(os.devnull).open("w") as silence:
-            return Downloader().download(package, str(folder), quiet=True, print_error_to=silence)
-    finally:
-        socket.setdefaulttimeout(timeout)
+        _download(resource, own)
+    except (InputError, OSError) as error:
+        raise InputError(f"NLTK's {Path(resource).name} is not at hand. {error} {remedy}") from error
+    if not found():
+        raise InputError(f"NLTK does not read {own}, perhaps because others may write there. {remedy}")
+
+
+def _download(resource: str, folder: Path) -> None:
+    """Not by NLTK's downloader, which refuses proxies. NLTK reads nothing that a group may write to."""
+    path = folder / f"{resource}.zip"
+    for parent in (folder, path.parent):
+        parent.mkdir(0o755, parents=True, exist_ok=True)
+    fetch(github(*_NLTK_DATA, f"packages/{resource}.zip", _CHECKSUMS[resource]), path).chmod(0o644)

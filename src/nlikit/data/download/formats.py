@@ -1,13 +1,30 @@
-"""The formats in which corpora are published. Parse trees, which are most of the bytes, are left out."""
+"""From the formats in which corpora are published to a table of pairs.
+
+Parse trees, which are most of the bytes, are left out.
+"""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import groupby
 from typing import IO
 
 import pandas as pd
 
+from nlikit.data.labels import label_name
+from nlikit.data.pairs import COLUMNS
+from nlikit.errors import InputError
+
 Parser = Callable[[IO[bytes]], pd.DataFrame]
+
+# What publishers call each column, in order of preference.
+_ALIASES = {
+    "id": ("pairid", "pair_id", "uid", "id", "idx", "index"),
+    "premise": ("premise", "sentence1", "sentence_a", "context", "prem", "text"),
+    "hypothesis": ("hypothesis", "sentence2", "sentence_b", "hypo"),
+    "label": ("gold_label", "label", "entailment_label", "entailed"),
+}
+_NO_GOLD_LABEL = ("-", "-1")
 
 
 def parquet(file: IO[bytes]) -> pd.DataFrame:
@@ -37,6 +54,42 @@ def records(file: IO[bytes]) -> pd.DataFrame:
     blocks = (lines for filled, lines in groupby(map(str.strip, _lines(file)), bool) if filled)
     fields = ((line.partition(":") for line in lines) for lines in blocks)
     return _table({key: value.strip() for key, _, value in record} for record in fields)
+
+
+def with_usual_columns(table: pd.DataFrame, label: str | None = None) -> pd.DataFrame:
+    """`table` with an `id`, `premise`, `hypothesis` and `label`, whatever its publisher calls them."""
+    table = table.rename(columns=lambda name: re.sub(r"\W", "_", name.strip().lower()))
+    aliases = _ALIASES | ({"label": (label,)} if label else {})
+    found = {
+        column: next((name for name in names if name in table), None) for column, names in aliases.items()
+    }
+    return table.assign(**{column: table[name] for column, name in found.items() if name})
+
+
+def with_ids(rows: pd.DataFrame) -> pd.DataFrame:
+    """`rows` numbered from 0, and with those numbers as ids if it has none."""
+    rows = rows.reset_index(drop=True)
+    return rows.assign(id=rows.get("id", rows.index).astype("str"))
+
+
+def checked(rows: pd.DataFrame, order: Sequence[str] = ()) -> pd.DataFrame:
+    """`rows` with each label under its usual name, or missing if it is marked as having no gold label."""
+    for column in COLUMNS:
+        absent = rows[column].isna() if column in rows else pd.Series([True])
+        if absent.any():
+            raise InputError(f"row {absent.argmax() + 1} has no {column}")
+    numbered = dict(enumerate(order))
+    names = {value: numbered.get(value) or label_name(value) for value in rows["label"].unique().tolist()}
+    for value, name in names.items():
+        if not name and str(value) not in _NO_GOLD_LABEL:
+            raise InputError(f"row {rows['label'].eq(value).argmax() + 1} has the unknown label {value!r}")
+    return rows.assign(label=rows["label"].map(names).astype("str"))
+
+
+def labelled(rows: pd.DataFrame) -> pd.DataFrame:
+    if rows["label"].isna().all():
+        raise InputError("no row has a gold label")
+    return rows.dropna(subset="label", ignore_index=True)
 
 
 def _lines(file: IO[bytes]) -> Iterable[str]:

@@ -1,32 +1,28 @@
 """Putting a corpus's splits into the cache, each by the first of its routes that works."""
 
+import json
 import shutil
-import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from zipfile import BadZipFile
+from typing import Any
 
+import pandas as pd
 from filelock import AcquireReturnProxy, FileLock, Timeout
 
-from nlikit.data.download.layout import split_path, write_split
+from nlikit.cache import atomic
+from nlikit.data.download.formats import labelled
 from nlikit.data.download.route import Corpus, File, Route
-from nlikit.data.download.tables import labelled, read_route
-from nlikit.data.download.transfer import fetch, offline, verify
+from nlikit.data.download.transfer import fetch, verify
+from nlikit.data.pairs import COLUMNS
 from nlikit.errors import InputError
 from nlikit.progress import log
 
-# What a dead link, or a file that is not what its route expects, can raise.
-_ROUTE_FAULTS = (
-    OSError,
-    EOFError,
-    ValueError,
-    LookupError,
-    TypeError,
-    AttributeError,
-    BadZipFile,
-    zlib.error,
-)
+SUFFIX = ".jsonl.gz"
+
+
+def split_path(root: Path, corpus: str, split: str) -> Path:
+    return root / corpus / f"{split}{SUFFIX}"
 
 
 def install(name: str, corpus: Corpus, splits: Sequence[str], cache: Path, folder: Path | None) -> None:
@@ -44,6 +40,37 @@ def install(name: str, corpus: Corpus, splits: Sequence[str], cache: Path, folde
         raise InputError(
             f"Cannot write {name} to {cache} ({error}). NLIKIT_CACHE moves the cache."
         ) from error
+
+
+def read_manifest(root: Path) -> dict[str, dict[str, Any]]:
+    path = root / "manifest.json"
+    try:
+        manifest = json.loads(path.read_bytes())
+    except FileNotFoundError:
+        return {}
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot read {path} as JSON ({error}). Restore it or delete it.") from error
+    if not isinstance(manifest, dict) or not all(map(_is_entry, manifest.values())):
+        raise InputError(
+            f'{path} must look like {{"rte/dev": {{"rows": 277, "complete": true}}}}. Restore or delete it.'
+        )
+    return manifest
+
+
+def _is_entry(entry: object) -> bool:
+    kinds = {"rows": int, "complete": bool}
+    return isinstance(entry, dict) and all(isinstance(entry[key], kinds[key]) for key in kinds.keys() & entry)
+
+
+def _write_split(root: Path, corpus: str, split: str, rows: pd.DataFrame, about: Mapping[str, Any]) -> None:
+    """The split appears whole or not at all, and only then does the manifest name it."""
+    with atomic(split_path(root, corpus, split)) as scratch:
+        rows.to_json(
+            scratch, orient="records", lines=True, compression={"method": "gzip", "compresslevel": 4}
+        )
+    entry = {"rows": len(rows), "labels": rows["label"].value_counts().sort_index().to_dict(), **about}
+    with FileLock(root / ".locks" / "manifest.json"), atomic(root / "manifest.json") as scratch:
+        scratch.write_text(json.dumps(read_manifest(root) | {f"{corpus}/{split}": entry}, indent=1))
 
 
 def _locked(path: Path) -> AcquireReturnProxy:
@@ -70,26 +97,26 @@ class _Installer:
 
     def add(self, split: str) -> None:
         faults: list[str] = []
-        for route, copy in self._attempts(split, faults):
+        cause = None
+        for route, copy in self._attempts(split):
             try:
                 self._take(split, route, copy, faults)
             except _RouteError as error:
                 faults.append(f"{copy or route.files[0].url}: {error}")
+                cause = error.__cause__
             else:
                 return self._add_from_same_files(route, copy)
-        raise InputError("\n".join([f"Cannot get {self.name}/{split}:", *faults, self._remedy(split)]))
+        lines = [f"Cannot get {self.name}/{split}:", *faults, self._remedy(split)]
+        raise InputError("\n".join(lines)) from cause
 
-    def _attempts(self, split: str, faults: list[str]) -> Iterator[tuple[Route, Path | None]]:
+    def _attempts(self, split: str) -> Iterator[tuple[Route, Path | None]]:
         """The routes whose file the user has fetched, with that copy, and then every route."""
         routes = list(self.corpus.routes(split))
         for root in filter(None, (self.folder, self.cache)):
             for route in routes:
                 if route.by_hand and (copy := root / self.name / route.by_hand.name).is_file():
                     yield route, copy
-        if reason := offline(route.files[0] for route in routes):
-            faults.append(f"It is not on disk, and {reason}.")
-        else:
-            yield from ((route, None) for route in routes)
+        yield from ((route, None) for route in routes)
 
     def _add_from_same_files(self, used: Route, copy: Path | None) -> None:
         """An archive holds other splits too, and taking them now saves fetching it again."""
@@ -106,22 +133,17 @@ class _Installer:
             verify(file, copy)
             return copy
         if file not in self.verified:
-            log.info("Fetching %s", file.url)
-            self.scratch.mkdir(exist_ok=True)
-            path = self.scratch / str(len(self.verified))
-            fetch(file, path)
-            verify(file, path)
-            self.verified[file] = path
+            self.verified[file] = fetch(file, self.scratch / str(len(self.verified)))
         return self.verified[file]
 
     def _take(self, split: str, route: Route, copy: Path | None, faults: Sequence[str] = ()) -> None:
         try:
-            every_row = read_route(route, lambda file: self._locate(file, copy), self.corpus.keep)
-            rows = labelled(every_row)
-        except _ROUTE_FAULTS as error:
+            every_row = route.read(lambda file: self._locate(file, copy))
+            rows = labelled(every_row).filter(["id", *COLUMNS, *self.corpus.keep])
+        except Exception as error:  # A file that is not what its route expects can raise anything.
             raise _RouteError(str(error)) from error
         published = self.corpus.sizes[split] or len(rows)
-        notes = [f"Took another route after {fault}." for fault in faults]
+        notes = [f"Took another route after {fault.rstrip('.')}." for fault in faults]
         if dropped := len(every_row) - len(rows):
             notes.append(f"Dropped the rows with no gold label: {dropped:,}.")
         if len(rows) != published:
@@ -136,7 +158,7 @@ class _Installer:
             "copied_from": [file.url for file in route.files],
             "notes": notes,
         }
-        write_split(self.cache, self.name, split, rows, about)
+        _write_split(self.cache, self.name, split, rows, about)
 
     def _remedy(self, split: str) -> str:
         root = self.folder or self.cache

@@ -1,12 +1,15 @@
 """How a corpus is described: its splits, and for each split the routes by which it can be had."""
 
+import zipfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import pandas as pd
 
-from nlikit.data.download.formats import Parser, parquet
+from nlikit.data.download.formats import Parser, checked, parquet, with_ids, with_usual_columns
+from nlikit.errors import InputError
 
 # The hub's own Parquet copy of a repository, which is there even if the repository needs a loading script.
 CONVERTED = "refs/convert/parquet"
@@ -40,6 +43,20 @@ class Part:
     label: str | None = None
     tags: Mapping[str, object] = field(default_factory=dict)
 
+    def read(self, path: Path) -> pd.DataFrame:
+        return checked(with_usual_columns(self._table(path), self.label).assign(**self.tags), self.order)
+
+    def _table(self, path: Path) -> pd.DataFrame:
+        if not self.member:
+            with path.open("rb") as file:
+                return self.parse(file)
+        with zipfile.ZipFile(path) as archive:
+            members = [name for name in archive.namelist() if f"/{name}".endswith(f"/{self.member}")]
+            if not members:
+                raise InputError(f"the archive has no {self.member}")
+            with archive.open(min(members, key=len)) as member:
+                return self.parse(member)
+
 
 @dataclass(frozen=True)
 class Route:
@@ -58,6 +75,11 @@ class Route:
     def by_hand(self) -> File | None:
         """The authors' file, if it is all that the route needs, so that a user could fetch it instead."""
         return self.files[0] if len(self.files) == 1 and self.parts[0].parse is not parquet else None
+
+    def read(self, locate: Callable[[File], Path]) -> pd.DataFrame:
+        """The route's rows, with a missing label where there is no gold one."""
+        tables = [part.read(locate(part.file)) for part in self.parts]
+        return with_ids(self.finish(pd.concat(tables, ignore_index=True)))
 
 
 @dataclass(frozen=True)

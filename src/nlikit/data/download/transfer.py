@@ -1,52 +1,35 @@
-"""One file over HTTP. The time limits are set here, because the hub client's can be very long."""
+"""One file over HTTP, and what to tell the user when a download fails."""
 
 import hashlib
 import os
-from collections.abc import Iterable
+import ssl
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
 from pathlib import Path
-from queue import Empty, SimpleQueue
-from threading import Thread
-from time import monotonic
 
-import requests
-
+from nlikit.cache import atomic
 from nlikit.data.download.route import File
 from nlikit.errors import InputError
-from nlikit.progress import progress
+from nlikit.progress import log, progress
 
-PROBE_SECONDS = 6.0
+CONNECT_SECONDS = 4.0
 STALL_SECONDS = 30.0
+BACKOFF_SECONDS = 1.0
+RETRIES = 3
 
 
-def offline(files: Iterable[File]) -> str | None:
-    """Why nothing can be downloaded, or None as soon as the server of any one file answers."""
+def fetch(file: File, path: Path) -> Path:
+    """Download `file` to `path`, where it appears whole and verified or not at all."""
     if os.environ.get("HF_HUB_OFFLINE", "").lower() in ("1", "true", "yes", "on"):
-        return "HF_HUB_OFFLINE is set"
-    answers: SimpleQueue[bool] = SimpleQueue()
-    urls = {file.url for file in files}
-    # In threads, because a socket's timeout starts anew for each address and does not cover finding them.
-    for url in urls:
-        Thread(target=_probe, args=(url, answers), name="probe", daemon=True).start()
-    deadline = monotonic() + PROBE_SECONDS
-    try:
-        answered = any(answers.get(timeout=max(deadline - monotonic(), 0)) for _ in urls)
-    except Empty:
-        answered = False
-    return None if answered else "none of its servers answers"
-
-
-def fetch(file: File, path: Path) -> None:
-    try:
-        with requests.get(file.url, stream=True, timeout=STALL_SECONDS) as response:
-            if not response.ok:
-                raise InputError(f"HTTP {response.status_code} for {file.name}")
-            size = int(response.headers.get("content-length", 0))
-            with path.open("wb") as output, progress(file.name, size, unit="B") as bar:
-                bar.unit_scale = True
-                for block in response.iter_content(1 << 16):
-                    bar.update(output.write(block))
-    except requests.RequestException as error:
-        raise InputError(f"the transfer of {file.name} failed ({type(error).__name__})") from error
+        raise InputError(f"Cannot fetch {file.name}: HF_HUB_OFFLINE is set.")
+    log.info("Fetching %s", file.url)
+    with atomic(path) as scratch:
+        with download_errors(file.name):
+            _get(file, scratch)
+        verify(file, scratch)
+    return path
 
 
 def verify(file: File, path: Path) -> None:
@@ -56,13 +39,76 @@ def verify(file: File, path: Path) -> None:
     state = hashlib.sha1(b"blob %d\0" % path.stat().st_size) if kind == "git" else hashlib.new(kind)
     with path.open("rb") as opened:
         if hashlib.file_digest(opened, lambda: state).hexdigest() != expected:
-            raise InputError(f"{file.name} does not have the published checksum")
+            raise InputError(f"{file.name} does not have the published checksum.")
 
 
-def _probe(url: str, answers: SimpleQueue[bool]) -> None:
+@contextmanager
+def download_errors(what: str, remedy: str = "") -> Iterator[None]:
+    """Turns any failure of the hub client, or of `requests`, into an `InputError` with its root cause."""
+    unrelated = sys.exception()
     try:
-        requests.head(url, timeout=PROBE_SECONDS)
-    except OSError:
-        answers.put(False)
-    else:
-        answers.put(True)
+        yield
+    except Exception as error:  # Transport errors share no narrower base.
+        chain: list[BaseException] = [error]
+        while (cause := chain[-1].__cause__ or chain[-1].__context__) and cause not in (unrelated, *chain):
+            chain.append(cause)
+        reason = " ".join(_reason(chain).split()).rstrip(".")
+        raise InputError(f"Cannot fetch {what}: {reason}. {remedy}".strip()) from error
+
+
+def _reason(chain: list[BaseException]) -> str:
+    """The outer errors of a chain say "check your connection", whatever went wrong."""
+    for error in chain:
+        if getattr(error, "response", None) is not None:
+            return str(error)
+        if isinstance(error, ssl.SSLCertVerificationError):
+            return (
+                f"the server's certificate is not trusted ({error}). If your network signs certificates "
+                "itself, name its own in REQUESTS_CA_BUNDLE and SSL_CERT_FILE"
+            )
+    proxy = any(type(error).__name__ == "ProxyError" for error in chain)
+    return f"{'the proxy failed with ' * proxy}{type(chain[-1]).__name__}: {chain[-1]}"
+
+
+def _get(file: File, path: Path) -> None:
+    """Also for the hub's files, because `hf_hub_download` waits for a dead network for minutes."""
+    import requests
+    from huggingface_hub import constants
+    from huggingface_hub.utils import get_token_to_send
+    from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential
+    from urllib3 import Retry, exceptions
+
+    # A server that cannot be reached is not asked again, so that no network means a quick failure.
+    until_it_answers = Retry(
+        RETRIES,
+        connect=0,
+        other=0,
+        read=1,
+        status_forcelist=(408, 429, 500, 502, 503, 504),
+        backoff_factor=BACKOFF_SECONDS,
+        retry_after_max=60,
+        raise_on_status=False,
+    )
+    until_it_is_whole = Retrying(
+        retry=retry_if_exception_type(
+            (exceptions.ProtocolError, exceptions.TimeoutError, exceptions.SSLError)
+        ),
+        stop=stop_after_attempt(1 + RETRIES),
+        wait=wait_exponential(BACKOFF_SECONDS),
+        reraise=True,
+    )
+    with requests.Session() as session:
+        for scheme in ("http://", "https://"):
+            session.mount(scheme, requests.adapters.HTTPAdapter(max_retries=until_it_answers))
+        if file.url.startswith(f"{constants.ENDPOINT}/") and (token := get_token_to_send(None)):
+            session.headers["Authorization"] = f"Bearer {token}"
+        session.headers["User-Agent"] = f"nlikit/{version('nlikit')}"
+        for attempt in until_it_is_whole:
+            with attempt, session.get(file.url, stream=True, timeout=(CONNECT_SECONDS, STALL_SECONDS)) as got:
+                if not got.ok:
+                    raise requests.HTTPError(f"HTTP {got.status_code} {got.reason}", response=got)
+                size = got.raw.length_remaining or 0
+                with path.open("wb") as output, progress(file.name, size, unit="B") as bar:
+                    bar.unit_scale = True
+                    for block in got.raw.stream(1 << 16, decode_content=True):
+                        bar.update(output.write(block))
