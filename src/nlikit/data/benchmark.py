@@ -173,7 +173,7 @@ class Benchmark:
             try:
                 return _with_categories(merged, self._build(merged.name, RECIPES[merged.name]))
             except InputError as error:
-                reason = f" It could not be downloaded.\n{error}"
+                reason = f"\n{error}"
         log.warning("IS-SD has no categories without HANS. `nlikit data get hans` fetches it.%s", reason)
         return merged
 
