@@ -16,7 +16,9 @@ from nlikit.runs.results import Results
 from nlikit.study import Study
 
 ROOT = Path(__file__).parents[2]
-CODE = "\n\n".join(re.findall(r"^```python\n(.*?)^```$", (ROOT / "book/manual/extending.md").read_text("utf-8"), re.M | re.S))
+CODE = "\n\n".join(
+    re.findall(r"^```python\n(.*?)^```$", (ROOT / "book/manual/extending.md").read_text("utf-8"), re.M | re.S)
+)
 
 
 @pytest.fixture(autouse=True)
@@ -79,7 +81,10 @@ def test_an_augmenter_and_a_network_in_their_chapter(profile):
     found = tiny.run_cells(ROOT / "notebooks/03_augment.ipynb", **given)
     study, (run,) = found["study"], found["systems"]["aside"]
     assert list(found["cards"]) == ["control", "aside"]
-    assert run.data.load(study).premise.str.endswith(("is all.", "it goes.")).tolist() == [False] * 200 + [True] * 200
+    assert (
+        run.data.load(study).premise.str.endswith(("is all.", "it goes.")).tolist()
+        == [False] * 200 + [True] * 200
+    )
     assert type(run.trained(study)).__name__ == "BagOfWords"
 
 

@@ -1,13 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from nlikit.study import Profile
 
 from nlikit.data.pairs import even_sample
 from nlikit.errors import InputError
 from nlikit.runs.predictors import Predictor
 from nlikit.scoring.predictions import from_labels, from_probabilities, mean_predictions
-from nlikit.study import Merged, Performance, Study
+from nlikit.study import Merged, Performance, Profile, Study
 
 
 class RightFor(Predictor):

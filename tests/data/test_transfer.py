@@ -14,6 +14,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from huggingface_hub import close_session, constants
 
+from nlikit.chapters.augment import english
 from nlikit.data.corpora import Corpora
 from nlikit.data.download import transfer
 from nlikit.data.download.formats import json_lines
@@ -21,7 +22,6 @@ from nlikit.data.download.registry import CORPORA
 from nlikit.data.download.route import Corpus, File, Part, Route
 from nlikit.data.vectors import load_vectors
 from nlikit.errors import InputError
-from nlikit.methods.augment import english
 
 ROWS = b'{"premise": "A cat sat.", "hypothesis": "It sat.", "label": "entailment"}\n' * 4
 

@@ -53,9 +53,15 @@ def test_every_name_that_it_exported_is_still_exported():
 
 def test_its_store_answers_without_training(study, small_run, cache, monkeypatch):
     shutil.copytree(STORED / "store", cache / "store")
-    assert {entry.record.spec["kind"] for entry in Store(cache / "store")} == {"Run", "Predictions", "SetRows"}
+    assert {entry.record.spec["kind"] for entry in Store(cache / "store")} == {
+        "Run",
+        "Predictions",
+        "SetRows",
+    }
     computed, kinds = Results.computed, []
-    monkeypatch.setattr(Results, "computed", lambda self, step: kinds.append(type(step).__name__) or computed(self, step))
+    monkeypatch.setattr(
+        Results, "computed", lambda self, step: kinds.append(type(step).__name__) or computed(self, step)
+    )
     assert study.score(small_run, study.sets("RTE", {"RTE": 30}))["RTE"].score == 50
     assert study.result(small_run).attrs == {"rows": 300}
     assert kinds == ["SetRows"]  # which gains the rows' premises

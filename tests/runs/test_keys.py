@@ -26,7 +26,7 @@ def test_a_checkpoint_that_is_overwritten_in_the_same_process_is_asked_again(stu
 
 def test_a_checkpoint_that_is_replaced_before_it_is_read_does_not_poison_the_cache(tmp_path):
     folder = tiny.save(tiny.classifier(), tmp_path / "model")
-    expected = load_classifier(folder).network  # Its probe pairs are now cached, so the next need not load it.
+    expected = load_classifier(folder).network  # The probe pairs are cached now.
     started = load_classifier(folder)
     tiny.save(tiny.classifier(seed=1), folder)
     with pytest.raises(InputError, match="was replaced"):

@@ -1,12 +1,11 @@
 import pytest
 import yaml
-from nlikit.study import Profile
 
 from nlikit.chapters.augment.methods import Swap
 from nlikit.errors import InputError
 from nlikit.runs.project import own_project
 from nlikit.scoring.comparison import compare
-from nlikit.study import BiasProduct, Ensemble, HypothesisOnly, NewRows, Predictions, Run, Study
+from nlikit.study import BiasProduct, Ensemble, HypothesisOnly, NewRows, Predictions, Profile, Run, Study
 
 
 def test_debiasing_wins_where_a_strong_bias_is_planted(study):

@@ -4,8 +4,8 @@ import tiny
 
 import nlikit
 from nlikit.data.corpora import Corpora
-from nlikit.study import Study
 from nlikit.runs.rows import Merged
+from nlikit.study import Study
 from nlikit.tools.splits import Splits
 
 

@@ -18,12 +18,22 @@ from nlikit.data.download.install import SUFFIX, install, read_manifest, split_p
 from nlikit.data.download.registry import CORPORA
 from nlikit.data.pairs import COLUMNS
 from nlikit.errors import InputError, choose
+from nlikit.own import imported
 from nlikit.progress import log
 
 
 def split_name(corpus: str, role: str) -> str:
     """The split that serves as `train`, `dev` or `test`. MNLI's test labels are not public."""
     return {"dev": "dev_matched", "test": "dev_mismatched"}.get(role, role) if corpus == "mnli" else role
+
+
+def own_split(name: str, split: str) -> pd.DataFrame:
+    """From the user's function `module:name`, which takes `train`, `dev` or `test`."""
+    from nlikit.data.files import as_pairs
+
+    if not callable(function := imported(name)):
+        raise InputError(f"{name} must be a function from a split's name to a table of pairs.")
+    return as_pairs(function(split))
 
 
 class CorpusSource(Protocol):

@@ -2,18 +2,20 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from functools import partial
 from typing import Literal
 
 import pandas as pd
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
-from nlikit.data.corpora import Corpora
+from nlikit.data.corpora import Corpora, own_split
 from nlikit.data.download.registry import CORPORA
 from nlikit.data.evalset import EvalSet
 from nlikit.data.labels import CLASSES
 from nlikit.data.pairs import COLUMNS, TEXT, even_sample, fingerprint, sample
 from nlikit.data.vectors import WordVectors, load_vectors
 from nlikit.errors import InputError
+from nlikit.own import is_own
 from nlikit.runs.results import Input, Results, Step
 from nlikit.spec import Spec
 
@@ -49,7 +51,9 @@ class Rows(Pairs, Input):
     even_by: str | None = None
 
     def load(self, study: Results) -> pd.DataFrame:
-        pairs = study.corpora.load(*self.place(study))
+        place = self.place(study)
+        own = partial(own_split, *place)
+        pairs = study.once(place, own) if is_own(self.corpus) else study.corpora.load(*place)
         if self.rounds:
             pairs = self._of_rounds(pairs, self.rounds)
         if self.size and self.even_by and self.even_by in pairs:
@@ -78,6 +82,8 @@ class Rows(Pairs, Input):
 
 def _split_rows(study: Results, corpus: str, split: str) -> float:
     corpora = study.corpora
+    if is_own(corpus):
+        return len(own_split(corpus, split))
     if not isinstance(corpora, Corpora):
         return len(corpora.load(corpus, split))
     listing = study.once("listing", lambda: corpora.listing().set_index(["corpus", "split"]).rows.dropna())
@@ -186,8 +192,8 @@ class Counts(Step):
         lengths = {f"{column}_words": pairs[column].str.count(r"\S+").mean() for column in TEXT}
         table = pd.DataFrame([{"rows": len(pairs), **lengths, **pairs.label.value_counts()}])
         corpora, place = study.corpora, self.rows.place(study)
-        partial = isinstance(corpora, Corpora) and corpora.complete(*place) is False
-        table.attrs = {"corpus": place[0], "partial": partial}
+        in_part = isinstance(corpora, Corpora) and corpora.complete(*place) is False
+        table.attrs = {"corpus": place[0], "partial": in_part}
         return table
 
 
