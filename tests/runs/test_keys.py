@@ -56,7 +56,7 @@ def test_whether_the_tagger_was_at_hand(tmp_path, monkeypatch):
 def test_a_planted_bias_under_a_generated_profile_is_not_answered_from_the_recording():
     def recorded(profile):
         planted = Study(profile).planted(hypothesis=0.9)
-        return planted.has_key(planted.baseline("DAM"))
+        return planted.has_key(planted.baseline("DAM").scored_on(*planted.sets("PI-CD", {"all": None})))
 
     assert recorded("cpu") and not recorded("demo")
 

@@ -2,6 +2,7 @@ import gzip
 import json
 import subprocess
 import sys
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -103,7 +104,7 @@ def test_compare(files, nlikit_command):
     for name, right in {"a": 70, "b": 80, "c": 90}.items():
         nlikit.score(["e"] * right + ["n"] * (100 - right), file=pairs).save(name)
     found = json.loads(nlikit_command("compare", "a", "b", "--json")[1])["sets"]["pairs"]
-    assert (found["difference"], found["p"], found["p_holm"]) == pytest.approx((10, 0.001953125, 0.001953125))
+    assert (found["difference"], found["p"], found["p_holm"]) == pytest.approx((10, 0.0037, 0.0037), abs=1e-4)
     assert (
         json.loads(nlikit_command("compare", "a,a", "b,c", "--json")[1])["sets"]["pairs"]["difference"] == 15
     )
@@ -163,7 +164,7 @@ def test_compare_pairs_equal_rows_but_not_the_two_sides_seeds(files):
         pairs.to_csv(name, index=False)
         return nlikit.score(["e"] * right + ["n"] * (300 - right), file=name)
 
-    assert nlikit.compare(result(200), result(200, "b.csv"))["RTE"].ci == (0, 0)
+    assert nlikit.compare(result(200), result(200, "b.csv"))["RTE"].ci == pytest.approx((-1, 1), abs=0.01)
     found = nlikit.compare([result(n) for n in (150, 180, 210)], [result(n) for n in (156, 186, 216)])["RTE"]
     assert found.difference == pytest.approx(2) and found.p > 0.5
 
@@ -183,3 +184,14 @@ def test_a_category_may_have_the_name_of_a_statistic(files):
     assert nlikit.score(result.predictions(), file=pairs)["pairs"].score == 100
     with pytest.raises(nlikit.InputError, match="--file"):
         nlikit.score("out")
+
+
+def test_compare_says_when_it_takes_different_models_for_seeds(caplog):
+    def result(model, wrong):
+        answers = ["neutral"] * wrong + tiny.PAIRS.label.tolist()[wrong:]
+        return replace(nlikit.score(answers, file=tiny.PAIRS), model=model)
+
+    assert "taken for seeds" in repr(nlikit.compare(result("a", 0), [result("run-1", 1), result("run-2", 3)]))
+    assert not caplog.text
+    nlikit.compare(result("a", 0), [result("bert", 1), result("roberta", 3)])
+    assert "bert, roberta look like different models" in caplog.text

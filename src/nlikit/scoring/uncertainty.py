@@ -69,7 +69,9 @@ def standard_error(parts: Sequence[Measurement]) -> tuple[float, float]:
     if of_seeds.sum() > 1e-12:
         doubt += of_seeds.sum() ** 2 / _freedom(of_seeds, np.array([len(part.seeds) - 1 for part in several]))
     # Satterthwaite's rule: the degrees of freedom are few where the seeds are what varies.
-    return variance**0.5, min(variance**2 / doubt, count - 1)
+    freedom = min(variance**2 / doubt, count - 1)
+    # Others' seeds that agree by chance cannot make a single run surer than its own rows do.
+    return (max(variance, of_rows + total.grain) if lone else variance) ** 0.5, freedom
 
 
 def _freedom(variances: np.ndarray, freedoms: np.ndarray) -> float:
