@@ -32,7 +32,11 @@ def get(name: Annotated[str, Argument(help="A corpus, or corpus/split.")], data:
 
 
 @app.command()
-def cat(file: Path, columns: options.Columns = None, file_labels: options.FileLabels = None) -> None:
+def cat(
+    file: Annotated[Path, Argument(help="A file, a save_to_disk folder, or hf:OWNER/NAME[:CONFIG]:SPLIT.")],
+    columns: options.Columns = None,
+    file_labels: options.FileLabels = None,
+) -> None:
     """Print a file as nlikit reads it: JSON lines with premise, hypothesis and label."""
     from nlikit.data.files import read_pairs
     from nlikit.data.pairs import COLUMNS

@@ -21,13 +21,24 @@ Sets = Annotated[
     str | None,
     Option(metavar="NAMES", help="Set names with commas between, or adversarial, generalisation, all."),
 ]
-File = Annotated[Path | None, Option(metavar="FILE", help="Your own labelled pairs, in place of --sets.")]
+File = Annotated[
+    Path | None,
+    Option(
+        metavar="FILE",
+        help="Your own labelled pairs, in place of --sets: a file, a save_to_disk folder, or "
+        "hf:OWNER/NAME[:CONFIG]:SPLIT on the hub.",
+    ),
+]
 Columns = Annotated[
     str | None, Option(metavar="MAP", help="The file's columns, like premise=a,hypothesis=b,label=y.")
 ]
 FileLabels = Annotated[
     str | None,
-    Option(metavar="ORDER", help="What 0, 1, 2 mean in the file, like entailment,neutral,contradiction."),
+    Option(
+        metavar="ORDER_OR_MAP",
+        help="What 0, 1, 2 mean in the file, like entailment,neutral,contradiction; or what any labels "
+        "mean, like yes=entailment,no=non-entailment.",
+    ),
 ]
 Labels = Annotated[
     str | None,

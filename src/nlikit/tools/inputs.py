@@ -1,6 +1,6 @@
 """Pairs and test sets, however the user names them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,15 +10,17 @@ from nlikit.data.benchmark import Benchmark, sets_in
 from nlikit.data.corpora import Corpora
 from nlikit.data.evalset import EvalSet, parse_set_names
 from nlikit.data.files import as_pairs, read_pairs
-from nlikit.data.labels import Order
+from nlikit.data.files.columns import Columns
+from nlikit.data.files.notices import readable
+from nlikit.data.files.read import hub_parts, is_saved_dataset
+from nlikit.data.labels import FileLabels
 from nlikit.errors import InputError
 
-Source = Any  # a path, a DataFrame or a datasets.Dataset
-Columns = str | Mapping[str, str] | None
+Source = Any  # a path, a hub name like hf:OWNER/NAME:SPLIT, a DataFrame or a datasets.Dataset
 
 
 def pairs_from(
-    source: Source, columns: Columns = None, order: Order = None, labelled: bool = True
+    source: Source, columns: Columns = None, order: FileLabels = None, labelled: bool = True
 ) -> pd.DataFrame:
     read = read_pairs if isinstance(source, str | Path) else as_pairs
     return read(source, columns=columns, order=order, labelled=labelled)
@@ -29,8 +31,19 @@ def check_limit(limit: int | None) -> None:
         raise InputError(f"--limit must be at least 1, not {limit}.")
 
 
+def names_pairs(source: str) -> bool:
+    """Whether `source` is plainly a file, a saved data set or a hub name, and so not the name of a corpus."""
+    path = Path(source).expanduser()
+    return bool(path.suffix or path.is_file() or is_saved_dataset(path) or hub_parts(source))
+
+
 def name_of(source: Source) -> str:
-    return Path(Path(source).name.removesuffix(".gz")).stem if isinstance(source, str | Path) else "pairs"
+    if not isinstance(source, str | Path):
+        return "pairs"
+    if parts := hub_parts(source):
+        return readable("-".join(parts).rpartition("/")[2])
+    path = Path(source).expanduser()
+    return readable(path.absolute().name if path.is_dir() else Path(path.name.removesuffix(".gz")).stem)
 
 
 def chosen_sets(
@@ -38,7 +51,7 @@ def chosen_sets(
     file: Source,
     data: str | Path | None,
     columns: Columns,
-    file_labels: Order,
+    file_labels: FileLabels,
     default: str | Sequence[str],
 ) -> list[EvalSet]:
     if file is None:

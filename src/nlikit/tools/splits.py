@@ -13,7 +13,7 @@ from nlikit.data.pairs import pair_keys, sample
 from nlikit.errors import InputError, choose
 from nlikit.own import is_own
 from nlikit.progress import log
-from nlikit.tools.inputs import Columns, Source, check_limit, name_of, pairs_from
+from nlikit.tools.inputs import Columns, Source, check_limit, name_of, names_pairs, pairs_from
 
 # A corpus's own dev split is cut to this, since it is scored at every check.
 _DEV_ROWS = 2000
@@ -79,10 +79,12 @@ class Splits:
         return tables
 
     def _table(self, source: Source, split: str) -> tuple[str, pd.DataFrame]:
-        if not isinstance(source, str) or Path(source).is_file() or Path(source).suffix:
+        if not isinstance(source, str) or names_pairs(source):
             return name_of(source), pairs_from(source, self.columns, self.order)
         corpus, _, named = source.partition("/")
         if not self.corpora.find(corpus, named or split):
+            if corpus.lower() not in CORPORA and Path(corpus).expanduser().is_dir():
+                return name_of(source), pairs_from(source, self.columns, self.order)
             corpus = choose("corpus or file", corpus, CORPORA)
         split = named or split_name(corpus, split)
         return f"{corpus}/{split}", self.corpora.load(corpus, split)

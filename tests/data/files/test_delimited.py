@@ -1,5 +1,6 @@
 import gzip
 
+import pandas as pd
 import pytest
 
 from nlikit.data.files import read_lines, read_pairs, read_table
@@ -34,7 +35,8 @@ def line_ends(end):
 SAVED_AS = {
     "clean": CLEAN,
     "byte-order mark": CLEAN.encode("utf-8-sig"),
-    **{name: CLEAN.encode(name) for name in ("utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")},
+    **{name: CLEAN.encode(name) for name in ("utf-16", "utf-32", "cp1252")},
+    "big-endian utf-16": ("\ufeff" + CLEAN).encode("utf-16-be"),
     "gzip under a plain name": gzip.compress(CLEAN.encode("utf-16")),
     **{f"delimiter {delimiter!r}": delimited_by(delimiter) for delimiter in (";", "\t", "|", ", ")},
     "sep line": "sep=^\n" + delimited_by("^"),
@@ -63,20 +65,41 @@ def test_a_clean_file_draws_no_warning_and_a_guess_does(saved, caplog):
     read_pairs(saved(CLEAN))
     assert not caplog.messages
     read_pairs(saved(("My pairs\n" + CLEAN).encode("cp1252")))
-    assert "Windows-1252. If 'café' looks wrong" in caplog.messages[0]
+    assert "Windows-1252. If this looks wrong, save it as UTF-8: 'café', '€5'" in caplog.messages[0]
     assert "skipped 1 row (line 1) above the header, starting 'My pairs'" in caplog.messages[1]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize(
-    ("content", "line"),
+    "text", ["é", "it’s", "“Hi” – €5…", "a\xa0b", "été créé", "CAFÉ’S é", "{[<$%^&*>]}" * 9]
+)
+def test_a_short_file_is_not_taken_for_another_encoding(saved, encoding, text):
+    path = saved(f"premise,hypothesis,label\n{text},b,n\n".encode(encoding))
+    assert read_pairs(path)["premise"].tolist() == [text]
+
+
+@pytest.mark.parametrize("text", ["\x1b[31mred\x1b[0m", "Ã© â€™", "e\u0301\u0301 😀😀\u200b" * 9, "狗在跑步"])
+def test_valid_utf_8_is_read_as_such_however_odd_it_looks(saved, caplog, text):
+    assert read_table(saved(f"a,b\n{text},c\n"))["a"].tolist() == [text]
+    assert not caplog.messages
+
+
+@pytest.mark.parametrize(
+    "content",
     [
-        (CLEAN.encode() + "Déjà vu.,Again.,neutral\n".encode("cp1252"), 6),
-        ("premise,hypothesis\nСобака бежит,Животное\n".encode("cp1251"), 2),  # noqa: RUF001
+        "premise,hypothesis\nСобака бежит,Животное\n".encode("cp1251"),  # noqa: RUF001
+        CLEAN.encode("utf-16-le"),
+        CLEAN.encode("utf-16")[:-1],
     ],
 )
-def test_mixed_and_foreign_encodings_are_refused(saved, content, line):
-    with pytest.raises(InputError, match=f"line {line} is not valid UTF-8"):
+def test_garbled_text_is_refused(saved, content):
+    with pytest.raises(InputError, match="not text in UTF-8"):
         read_table(saved(content))
+
+
+def test_a_long_file_with_one_stray_byte_shows_what_became_of_its_accents(saved, caplog):
+    read_table(saved(("a,b\n" + "A dog runs.,It moves.\n" * 500 + "café,b\n").encode() + b"na\xefve,b\n"))
+    assert "save it as UTF-8: 'cafÃ©', 'naïve'" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -127,6 +150,26 @@ def test_stray_quotes_in_a_csv_never_swallow_rows_silently(saved, caplog):
         read_pairs(saved('premise,hypothesis,label\na,b,n\n"c,d,n\ne,f,n\n'))
     read_pairs(saved('premise,hypothesis,label\na,b,n\n"c,d,n\ne",f,n\n'))
     assert "look like whole rows in 1 row (line 3)" in caplog.text
+
+
+@pytest.mark.parametrize("delimiter", [",", ";", "\t"])
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    "paragraphs",
+    [
+        [
+            "At dawn, as ever, he left; she stayed; it rained.",
+            "",
+            "Later, alone, she read; he ran; it ended.",
+        ],
+        ["It cost 1,250,000 in all.", '"Well," he said, "no," and left.'],
+    ],
+)
+def test_paragraphs_in_a_cell_draw_no_warning(tmp_path, caplog, delimiter, end, paragraphs):
+    table = pd.DataFrame({"premise": end.join(paragraphs), "hypothesis": [end.join(paragraphs), "b"]})
+    table.assign(label="e").to_csv(tmp_path / "a.csv", sep=delimiter, index=False, lineterminator=end)
+    pd.testing.assert_frame_equal(read_pairs(tmp_path / "a.csv"), table.assign(label="entailment"))
+    assert not caplog.messages
 
 
 @pytest.mark.parametrize("annotators_in_header", [1, 5])

@@ -2,7 +2,7 @@ import datasets
 import pandas as pd
 import pytest
 
-from nlikit.data.files import as_pairs, read_pairs
+from nlikit.data.files import as_pairs, read_pairs, write_table
 from nlikit.errors import InputError
 
 CLASSES = ["entailment", "neutral", "contradiction"]
@@ -39,7 +39,7 @@ def test_two_way_labels():
     ("label", "order", "message"),
     [
         ("2", None, "line 4 has the label '2'.*--file-labels"),
-        ("3", "e,n,c", "line 4 has the label '3'.*only 0 to 2"),
+        ("3", "e,n,c", "line 4 has the label '3'.*only 0, 1, 2"),
         ("0.5", "e,n,c", "line 4 has the label '0.5'"),
         ("maybe", None, "line 4 has the label 'maybe'. Use entailment"),
     ],
@@ -130,13 +130,78 @@ def test_rows_with_one_id_stay_apart_and_the_input_is_untouched():
 
 def test_rows_that_are_not_pairs_are_reported(saved, caplog):
     header = "\ufeffpremise,hypothesis,label\n"
-    pairs = read_pairs(saved(f"{header}a,b,e\n{header}c,,n\n,,2\n"))
+    pairs = read_pairs(saved(f"{header}a,b,e\n{header}c,,c\n,,2\n"))
     assert pairs["premise"].tolist() == ["a", "c"]
     assert [message.split(": ")[-1] for message in caplog.messages] == [
         "skipped 1 repeated header (line 3).",
         "skipped 1 row (line 5) with neither premise nor hypothesis.",
         "the hypothesis is empty in 1 row (line 4).",
     ]
+
+
+@pytest.mark.parametrize(
+    ("labels", "order"),
+    [
+        (["Yes", "MAY BE", "no.", "?"], "yes=entailment, may_be=n,NO=contradiction,?=-"),
+        ([1.0, 0.0, -1.0, None], "1=e,0=n,-1=c"),
+        ([5, "neutral", False, "-"], {5: "entailment", False: "contradiction"}),
+        (["c", "n", "e", "x"], {"c": "e", "e": "c", "x": None}),
+    ],
+)
+def test_any_labels_can_be_named(labels, order):
+    assert as_pairs(labelled(labels), order=order)["label"].tolist() == CLASSES
+
+
+@pytest.mark.parametrize(
+    ("labels", "order", "advice"),
+    [
+        (["entails", "N"], None, "neutral=non-entailment"),
+        ([0, 1], "e,n", "0=entailment,1=non-entailment"),
+        (["yes", "no"], "yes=e,no=n", "yes=entailment,no=non-entailment"),
+    ],
+)
+def test_neutral_as_the_only_other_label_draws_advice_that_works(caplog, labels, order, advice):
+    assert as_pairs(labelled(labels), order=order)["label"].tolist() == ["entailment", "neutral"]
+    assert caplog.messages[0].endswith(f"two-way reading with --file-labels {advice}.")
+    assert as_pairs(labelled(labels), order=advice)["label"].tolist() == ["entailment", "non-entailment"]
+    as_pairs(labelled(["e", "n"]), order="neutral=neutral")
+    assert len(caplog.messages) == 1
+
+
+@pytest.mark.parametrize("suffix", ["jsonl", "parquet"])
+@pytest.mark.parametrize("names", [["claim", "evidence", "label"], ["Statement", "Evidence Text", "verdict"]])
+def test_a_fact_checking_file_has_its_evidence_as_the_premise(tmp_path, names, suffix):
+    rows = [["a", ["One. ", "Two."], "SUPPORTS"], ["b", [], "NOT ENOUGH INFO"], ["c", ["Three."], "Refuted"]]
+    write_table(pd.DataFrame(rows, columns=names), tmp_path / f"a.{suffix}")
+    assert read_pairs(tmp_path / f"a.{suffix}").to_dict("list") == {
+        "premise": ["One. Two.", "", "Three."],
+        "hypothesis": ["a", "b", "c"],
+        "label": CLASSES,
+    }
+
+
+def test_evidence_that_is_not_plain_text_is_pointed_out(caplog):
+    claims = pd.DataFrame({"claim": ["a"], "label": "SUPPORTS"})
+    with pytest.raises(InputError, match=r"'evidence' holds lists.*premise itself as text"):
+        as_pairs(claims.assign(evidence=[[[[1, 2, "A_page", 0]]]]))
+    with pytest.raises(InputError, match="'evidence' and 'context' could each be the premise"):
+        as_pairs(claims.assign(evidence="b", context="c"))
+    as_pairs(claims.assign(evidence="['One.', 'Two.']"))
+    assert "the premises look like lists" in caplog.text
+
+
+def test_only_llm_aggrefacts_layout_needs_no_order():
+    table = pd.DataFrame({"dataset": "x", "doc": "p", "claim": "h", "label": [1, 0]})
+    assert as_pairs(table)["label"].tolist() == ["entailment", "non-entailment"]
+    assert as_pairs(table, order="e,c")["label"].tolist() == ["contradiction", "entailment"]
+    for other in table.assign(label=[1, 2]), table.rename(columns={"doc": "evidence"}):
+        with pytest.raises(InputError, match=r"say what 0, 1\.\.\. stand for"):
+            as_pairs(other)
+
+
+def test_class_names_can_be_named_too():
+    table = dataset(["true", "unknown", "false"])
+    assert as_pairs(table, order="true=e,false=c")["label"].tolist() == ["entailment", "contradiction"]
 
 
 def dataset(names):
@@ -161,7 +226,7 @@ def test_a_dataset_and_its_parquet_file_state_their_own_order(tmp_path, caplog):
         (lambda: datasets.DatasetDict(test=dataset(CLASSES)), "choose one of the splits test"),
         (lambda: "pairs.csv", "not a table"),
         (lambda: labelled(CLASSES).head(0), "no pairs"),
-        (lambda: labelled(["e"], premise=[["a", "dog"]]), "holds lists"),
+        (lambda: labelled(["e"], hypothesis=[["a", "dog"]]), "holds lists"),
     ],
 )
 def test_unusable_tables_are_refused(make, message):

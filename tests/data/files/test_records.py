@@ -13,11 +13,14 @@ RECORDS = [
 LINES = [json.dumps(record) for record in RECORDS]
 LAYOUTS = {
     "lines": "\n".join(LINES),
-    "untidy lines": f"\ufeff// mine\r\n{LINES[0]},\r\n\r\n\ufeff{LINES[1]}\r\n\r\n",
+    "untidy lines": f"\ufeff{LINES[0]}\r\n\r\n\ufeff{LINES[1]}\r\n\r\n",
     "indented objects": "\n".join(json.dumps(record, indent=2) for record in RECORDS),
     "indented array": json.dumps(RECORDS, indent=2),
-    "fenced array": f"```json\n{json.dumps(RECORDS)}\n```",
     "wrapped": json.dumps({"version": "1.0", "data": RECORDS}),
+    "wrapped twice": json.dumps({"about": {"a": [1], "b": [1, 2]}, "data": {"examples": RECORDS}}),
+    "wrapped lists": json.dumps({"data": pd.DataFrame(RECORDS).to_dict("list")}),
+    "wrapped by id": json.dumps({"name": "mine", "data": dict(zip("ab", RECORDS, strict=True))}),
+    "table": pd.DataFrame(RECORDS).to_json(orient="table", index=False),
     "lists": json.dumps(pd.DataFrame(RECORDS).to_dict("list")),
     **{
         orient: pd.DataFrame(RECORDS).to_json(orient=orient)
@@ -27,10 +30,44 @@ LAYOUTS = {
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
-@pytest.mark.parametrize("block", [7, 1 << 20])
-def test_layouts_give_one_table_wherever_blocks_end(saved, monkeypatch, layout, block):
-    monkeypatch.setattr(records, "_BLOCK", block)
-    assert read_table(saved(LAYOUTS[layout], "pairs.json")).to_dict("records") == RECORDS
+def test_layouts_give_one_table(saved, layout):
+    path = saved(LAYOUTS[layout], "pairs.json")
+    assert read_table(path).to_dict("records") == RECORDS
+    assert read_pairs(path).to_dict("records") == RECORDS
+
+
+def nested(record):
+    return {"label": record["label"], "example": {key: record[key] for key in ("premise", "hypothesis")}}
+
+
+@pytest.mark.parametrize("count", [1, 2])
+@pytest.mark.parametrize(
+    "layout",
+    [
+        lambda rows: "\n".join(json.dumps(nested(row) | {"votes": [{"by": "a"}]}) for row in rows),
+        lambda rows: "\n".join(json.dumps({"a": {"b": row}, "text": "notes"}) for row in rows),
+        lambda rows: json.dumps({"features": [{"name": "premise"}], "rows": [{"row": row} for row in rows]}),
+        lambda rows: json.dumps({"data": {"dev": list(map(nested, rows))}}),
+    ],
+)
+def test_pairs_nested_in_their_rows_are_found(saved, layout, count):
+    pairs = read_pairs(saved(layout(RECORDS[:count]), "pairs.json"))
+    assert pairs[list(RECORDS[0])].to_dict("records") == RECORDS[:count]
+
+
+def test_a_nested_label_beside_plain_texts_must_be_named(saved):
+    path = saved(json.dumps([{"premise": "a", "hypothesis": "b", "guess": {"label": "n"}}]), "pairs.json")
+    with pytest.raises(InputError, match="no label column"):
+        read_pairs(path)
+    assert read_pairs(path, columns="label=guess.label")["label"].tolist() == ["neutral"]
+
+
+def test_rival_nested_pairs_need_a_choice(saved):
+    path = saved(json.dumps([{"old": RECORDS[0], "new": RECORDS[1]}]), "pairs.json")
+    with pytest.raises(InputError, match=r"'old.hypothesis' and 'new.hypothesis' could each be"):
+        read_pairs(path)
+    columns = {role: f"new.{role}" for role in RECORDS[1]}
+    assert read_pairs(path, columns=columns)[list(columns)].to_dict("records") == RECORDS[1:]
 
 
 def test_the_benchmark_file_is_json_lines_under_a_txt_name(saved):
@@ -77,12 +114,13 @@ def test_values_keep_their_types_across_batches(saved, monkeypatch, batch):
         (f'{LINES[0]}\n"neutral"\n', "line 2 holds 'neutral' in place of an object"),
         ('{"label": "e", "label": "c"}', "'label' stands twice"),
         ('{"a": "x"}\n{"a": "\\ud83d"}', "line 2 has half of a surrogate pair"),
-        (json.dumps({"train": RECORDS, "test": RECORDS}), r"several lists of records \(train, test\)"),
-        ('{"a": [1], "b": [1, 2]}', "differ in length"),
-        ('{"columns": ["a"], "data": [[1, 2]]}', "do not match the column names"),
+        (json.dumps({"train": RECORDS, "test": RECORDS}), r"several lists of records \('train', 'test'\)"),
+        (json.dumps({"data": {"dev": RECORDS, "test": RECORDS}}), "'data.dev', 'data.test'"),
+        (f"// mine\n{LINES[0]}", "line 1 is not valid JSON"),
+        ('{"premise": ["a"], "hypothesis": ["b", "c"], "label": ["e"]}', "holds lists"),
         ("[]", "empty"),
     ],
 )
 def test_faults_are_named(saved, content, message):
     with pytest.raises(InputError, match=message):
-        read_table(saved(content, "pairs.jsonl"))
+        read_pairs(saved(content, "pairs.jsonl"))

@@ -1,27 +1,35 @@
 """Which columns of a table hold the premise, the hypothesis, the label and the id."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 import pandas as pd
 
-from nlikit.data.files.cells import as_text
-from nlikit.data.files.grid import name_key
-from nlikit.data.files.notices import listed, quoted
+from nlikit.data.files.grid import as_text, name_key
+from nlikit.data.files.notices import check, listed, note, quoted
+from nlikit.data.pairs import COLUMNS, TEXT
 from nlikit.errors import InputError, choose
 
+Columns = Mapping[str, str] | str | None
+
+_CLAIM = "claim claims claimtext statement"
+_EVIDENCE = "evidence evidences evidencetext evidencesentences goldevidence doc document"
 # Names on one line are rivals. A later line counts only where the table has none from an earlier one.
 _USUAL = {
-    "premise": ["premise premises prem sentence1 sentencea sent1 s1 context", "text1 text"],
-    "hypothesis": ["hypothesis hypotheses hypo hyp sentence2 sentenceb sent2 s2", "text2"],
-    "label": ["label labels goldlabel gold entailmentjudgment entailmentlabel", "labeltext relation class"],
+    "premise": ["premise premises prem sentence1 sentencea sent1 s1 context", "text1 text", _EVIDENCE],
+    "hypothesis": ["hypothesis hypotheses hypo hyp sentence2 sentenceb sent2 s2", "text2", _CLAIM],
+    "label": [
+        "label labels goldlabel gold entailmentjudgment entailmentlabel",
+        "labeltext relation class",
+        "verdict claimlabel majoritylabel",
+    ],
     "id": ["id", "pairid", "uid", "guid", "idx", "index"],
     "split": ["split"],
 }
 _EXAMPLE = "--columns premise=NAME,hypothesis=NAME,label=NAME"
 
 
-def parse_columns(columns: Mapping[str, str] | str | None) -> dict[str, str]:
+def parse_columns(columns: Columns) -> dict[str, str]:
     """Column names by role, from a mapping or from text like `premise=text_a,label=y`."""
     if not columns:
         return {}
@@ -39,18 +47,39 @@ def parse_columns(columns: Mapping[str, str] | str | None) -> dict[str, str]:
 
 
 def expected_names(named: Mapping[str, str]) -> set[str]:
-    usual = (
-        key for role in ("premise", "hypothesis", "label") for line in _USUAL[role] for key in line.split()
-    )
-    return {*usual, *map(name_key, named.values())}
+    usual = (key for role in COLUMNS for line in _USUAL[role] for key in line.split())
+    return {*usual, *map(name_key, named.values()), *map(_inner_key, named.values())}
+
+
+def unnested(table: pd.DataFrame, named: Mapping[str, str]) -> pd.DataFrame:
+    """With columns like `example.premise` in place of objects, unless all that is needed lies outside."""
+    outside = {name_key(name) for name, column in table.items() if not _holds_objects(column)}
+    if all(name_key(name) in outside for name in named.values()) and all(
+        role in named or outside.intersection(" ".join(_USUAL[role]).split()) for role in TEXT
+    ):
+        return table
+    while (name := next((name for name in table if _holds_objects(table[name])), None)) is not None:
+        objects = [value if isinstance(value, dict) else {} for value in table[name]]
+        check("columns", len(table.columns) + len(set().union(*objects)))
+        inner = pd.DataFrame(objects, table.index, dtype="object").add_prefix(f"{name}.")
+        table = table.drop(columns=name).assign(
+            **{key: column.infer_objects() for key, column in inner.items()}
+        )
+    return table
 
 
 def find_columns(table: pd.DataFrame, named: Mapping[str, str], required: list[str]) -> dict[str, str]:
     """The column of each role that the table has."""
     found = {role: _named_column(table, name) for role, name in named.items()}
-    for role in _USUAL:
-        if role not in found and (name := _usual_column(table, role, taken=list(found.values()))):
-            found[role] = name
+    outside = found | _usual_columns(table, found, _USUAL, name_key)
+    if all(role in outside and "." not in outside[role] for role in TEXT):
+        found = outside
+    else:
+        found |= {role: name for role, name in outside.items() if role not in TEXT}
+        inner = _usual_columns(table, found, COLUMNS, _inner_key)
+        found = outside | inner
+        if taken := [f"the {role} from {quoted(name)}" for role, name in inner.items() if "." in name]:
+            note(f"read {listed(taken)}.")
     if missing := [role for role in required if role not in found]:
         option = ",".join(f"{role}=NAME" for role in missing)
         header = " If that is a row of data, add a header above it." if "premise" in missing else ""
@@ -68,9 +97,21 @@ def _named_column(table: pd.DataFrame, name: str) -> str:
     return matches[0]
 
 
-def _usual_column(table: pd.DataFrame, role: str, taken: list[str]) -> str | None:
-    keys = {name: name_key(re.sub(r" \(\d+\)$", "", name)) for name in table if name not in taken}
-    for line in _USUAL[role]:
+def _usual_columns(
+    table: pd.DataFrame, found: Mapping[str, str], roles: Iterable[str], key: Callable[[str], str]
+) -> dict[str, str]:
+    """The columns with usual names, for those `roles` that are not `found` yet."""
+    keys = {name: key(re.sub(r" \(\d+\)$", "", name)) for name in table if name not in found.values()}
+    usual = {role: _USUAL[role] for role in roles if role not in found}
+    hypothesis = _first_of(table, keys, "hypothesis", usual.get("hypothesis", []))
+    if "premise" in usual and hypothesis and keys[hypothesis] in _CLAIM.split():
+        # Beside a claim, `context` and `text` are no likelier to be the premise than `evidence` is.
+        usual["premise"] = ["premise", " ".join(usual["premise"])]
+    return {role: name for role, lines in usual.items() if (name := _first_of(table, keys, role, lines))}
+
+
+def _first_of(table: pd.DataFrame, keys: Mapping[str, str], role: str, lines: list[str]) -> str | None:
+    for line in lines:
         if rivals := [name for name, key in keys.items() if key in line.split()]:
             first, *others = rivals
             if role != "id" and any(
@@ -82,6 +123,14 @@ def _usual_column(table: pd.DataFrame, role: str, taken: list[str]) -> str | Non
                 )
             return first
     return None
+
+
+def _inner_key(name: str) -> str:
+    return name_key(name.rpartition(".")[2])
+
+
+def _holds_objects(column: pd.Series) -> bool:
+    return column.dtype == "object" and any(isinstance(value, dict) for value in column)
 
 
 def _names(table: pd.DataFrame) -> str:

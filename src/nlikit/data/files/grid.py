@@ -1,17 +1,23 @@
-"""From rows of text cells, as in a CSV file or a sheet, to a table: titles, header, empty and ragged rows."""
+"""From the cells of a sheet or a CSV file to a table of text: titles, header, empty and ragged rows."""
 
+import json
 import re
+import warnings
+import zlib
 from array import array
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import islice
+from datetime import datetime, time
+from itertools import chain, islice
 from statistics import multimode
+from typing import Any, BinaryIO
+from zipfile import BadZipFile, ZipFile
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from nlikit.data.files.limits import check
-from nlikit.data.files.notices import quoted, rows_at, warn
+from nlikit.data.files.notices import check, listed, quoted, rows_at, warn
 from nlikit.errors import InputError
 
 Row = tuple[int, list[str]]
@@ -21,6 +27,38 @@ SAMPLE_ROWS = 100
 BATCH_ROWS = 5_000
 _FENCE = re.compile(r"```(csv|tsv|txt|text)?")
 _ANNOTATORS = ["label1", "label2", "label3", "label4", "label5"]
+_DAMAGE = (BadZipFile, zlib.error, EOFError, SyntaxError, LookupError, ValueError, TypeError, RuntimeError)
+# A workbook spells the characters that XML cannot hold like _x000D_.
+_ESCAPED = re.compile(r"_x((?![Dd][89A-Fa-f])[0-9A-Fa-f]{4})_")
+
+
+def as_json(value: Any) -> str:
+    def plain(part: Any) -> Any:
+        return part.tolist() if isinstance(part, np.ndarray | np.generic) else cell_text(part)
+
+    return json.dumps(value, ensure_ascii=False, default=plain)
+
+
+def cell_text(value: Any) -> str:
+    """A value of any type as the text that a cell would show."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, list | tuple | dict | np.ndarray):
+        return as_json(value)
+    if pd.isna(value):
+        return ""
+    if isinstance(value, bytes):
+        return value.decode()
+    if isinstance(value, datetime) and value.time() == time():
+        return value.date().isoformat()
+    return str(value)
+
+
+def as_text(column: pd.Series) -> pd.Series:
+    """The column as text, with missing values empty."""
+    if column.dtype == "str" or column.dtype.kind in "iufb":
+        return column.astype("str").fillna("")
+    return pd.Series(list(map(cell_text, column)), index=column.index, dtype="str", name=column.name)
 
 
 def name_key(name: object) -> str:
@@ -139,3 +177,68 @@ def _distinct(header: list[str]) -> Iterator[str]:
                 name += "_"
             taken.add(name)
         yield name
+
+
+def read_workbook(stream: BinaryIO, expected: Collection[str]) -> pd.DataFrame:
+    try:
+        members = ZipFile(stream).infolist()
+        if not any(member.filename == "xl/workbook.xml" for member in members):
+            raise InputError("this is a zip archive but not an xlsx workbook. Unpack it, or save it as xlsx.")
+        check("bytes when unpacked", sum(member.file_size for member in members))
+        # openpyxl warns of every style and extension that it skips.
+        with warnings.catch_warnings(action="ignore"):
+            return _best_sheet(stream, expected)
+    except InputError:
+        raise
+    except _DAMAGE as error:
+        raise InputError(f"the workbook is damaged or cut short ({error}). Save it again.") from error
+
+
+def _best_sheet(stream: BinaryIO, expected: Collection[str]) -> pd.DataFrame:
+    """The first sheet with the expected header, or else the first with anything on it; hidden ones last."""
+    sheets = sorted(_open(stream).worksheets, key=lambda sheet: sheet.sheet_state != "visible")
+    rows = {sheet.title: filled(_sheet_rows(sheet, stream)) for sheet in sheets}
+    samples = {title: sample for title in rows if (sample := list(islice(rows[title], SAMPLE_ROWS)))}
+    if not samples:
+        raise InputError("the workbook is empty.")
+    title = min(samples, key=lambda title: expected_header(samples[title], expected) is None)
+    if others := [quoted(other) for other in samples if other != title]:
+        warn(f"read the sheet {quoted(title)}, and left out {listed(others)}.")
+    sample = samples[title]
+    position = header_position(sample, expected)
+    return grid_table(sample[:position], chain(sample[position:], rows[title]), "row")
+
+
+def _open(stream: BinaryIO, results: bool = False) -> Any:
+    import openpyxl  # It is slow to load.
+
+    return openpyxl.load_workbook(stream, read_only=True, data_only=results, keep_links=False)
+
+
+def _sheet_rows(sheet: Any, stream: BinaryIO) -> Iterator[Row]:
+    """Rows of text. A formula gives its stored result or, if it was never calculated, itself."""
+
+    def results() -> Iterator[tuple[int, Any]]:
+        calculated = _open(stream, results=True)[sheet.title]
+        calculated.reset_dimensions()
+        yield from enumerate(calculated.iter_rows(values_only=True), 1)
+
+    sheet.reset_dimensions()
+    stored, width, failed = results(), 0, []
+    for number, cells in enumerate(sheet.iter_rows(), 1):
+        check("lines or rows", number)
+        values = [cell.value for cell in cells]
+        types = {cell.data_type for cell in cells}
+        if "f" in types:
+            row = next(row for at, row in stored if at == number)
+            values = [value if result is None else result for value, result in zip(values, row, strict=True)]
+        if "e" in types:
+            failed.append(number)
+        while values and values[-1] is None:
+            values.pop()
+        check("columns", len(values), f"row {number}")
+        texts = [_ESCAPED.sub(lambda match: chr(int(match[1], 16)), cell_text(value)) for value in values]
+        width = max(width, len(texts))
+        yield number, texts + [""] * (width - len(texts))
+    if failed:
+        warn(f"the spreadsheet shows an error, like #NAME?, in {rows_at(failed, 'row')}.")

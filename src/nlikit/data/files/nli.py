@@ -1,77 +1,66 @@
 """From any table to the table of pairs."""
 
-import re
-from collections.abc import Mapping, Sequence
+import shlex
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
-from unicodedata import normalize
 
 import pandas as pd
 
-from nlikit.data.files.cells import as_text
-from nlikit.data.files.columns import expected_names, find_columns, parse_columns
-from nlikit.data.files.notices import about, listed, quoted, rows_at, warn
-from nlikit.data.files.parquet import arrow_table
-from nlikit.data.files.read import numbered_table
-from nlikit.data.labels import LABELS, Order, label_name, parse_order
+from nlikit.data.files.columns import Columns, expected_names, find_columns, parse_columns, unnested
+from nlikit.data.files.grid import as_text, name_key
+from nlikit.data.files.notices import about, listed, note, quoted, rows_at, warn
+from nlikit.data.files.read import dataset_table, numbered_table
+from nlikit.data.labels import FileLabels, Meanings, file_label, label_key, label_name, parse_meanings
 from nlikit.data.pairs import COLUMNS, TEXT
 from nlikit.errors import InputError
 
-Columns = Mapping[str, str] | str | None
-
-_ZERO_FRACTION = r"(?:[.,]0+)?(?:e\+?0+)?"
-_UNLABELLED = re.compile(r"|[-–\u2014]|[-−]1" + _ZERO_FRACTION)
-_INTEGER = re.compile(r"\+?(\d{1,9})" + _ZERO_FRACTION)
-
 
 def read_pairs(
-    path: Path | str, *, columns: Columns = None, order: Order = None, labelled: bool = True
+    path: Path | str, *, columns: Columns = None, order: FileLabels = None, labelled: bool = True
 ) -> pd.DataFrame:
-    """The pairs in a file of any supported format. The options are those of `as_pairs`."""
-    named, labels = parse_columns(columns), parse_order(order) if order else ()
+    """The pairs in a file, a `save_to_disk` folder or `hf:OWNER/NAME:SPLIT`. `as_pairs` gives the options."""
+    named, meanings = parse_columns(columns), parse_meanings(order)
     with about(path):
-        return _pairs(numbered_table(Path(path), expected_names(named)), named, labels, labelled)
+        return _pairs(numbered_table(path, expected_names(named)), named, meanings, labelled)
 
 
 def as_pairs(
-    table: Any, *, columns: Columns = None, order: Order = None, labelled: bool = True
+    table: Any, *, columns: Columns = None, order: FileLabels = None, labelled: bool = True
 ) -> pd.DataFrame:
     """A DataFrame or a `datasets.Dataset` as `premise`, `hypothesis`, `label` and its other columns.
 
     `columns` names columns that have unusual names, like `premise=text_a,label=y`. `order` gives the labels
-    that 0, 1... stand for. Unlabelled rows are dropped with a warning or, if `labelled` is False, kept with
-    a missing label.
+    that 0, 1... stand for, or names any labels, like `yes=entailment,no=non-entailment`. Unlabelled rows are
+    dropped with a warning or, if `labelled` is False, kept with a missing label.
     """
-    named, labels = parse_columns(columns), parse_order(order) if order else ()
+    named, meanings = parse_columns(columns), parse_meanings(order)
     with about(type(table).__name__):
-        return _pairs(_frame(table), named, labels, labelled)
+        return _pairs(_frame(table), named, meanings, labelled)
 
 
 def _frame(table: Any) -> pd.DataFrame:
     if isinstance(table, pd.DataFrame):
         return table.rename(columns=str).set_axis(pd.RangeIndex(1, len(table) + 1, name="row"))
     if hasattr(table, "features") and hasattr(table, "__len__"):
-        return arrow_table(
-            table.with_format("arrow")[:].replace_schema_metadata(table.features.arrow_schema.metadata)
-        )
+        return dataset_table(table)
     if isinstance(table, Mapping) and hasattr(table, "column_names"):
         raise InputError(f"choose one of the splits {listed(list(table))}.")
     raise InputError("this is not a table. Pass a pandas DataFrame or a datasets.Dataset.")
 
 
-def _pairs(
-    table: pd.DataFrame, named: dict[str, str], order: tuple[str, ...], labelled: bool
-) -> pd.DataFrame:
+def _pairs(table: pd.DataFrame, named: dict[str, str], given: Meanings, labelled: bool) -> pd.DataFrame:
     if table.columns.has_duplicates:
         raise InputError(
             f"two columns are called {table.columns[table.columns.duplicated()][0]!r}. Drop one."
         )
+    table = unnested(table, named)
     found = find_columns(table, named, required=COLUMNS if labelled else TEXT)
     pairs = _only_pairs(_renamed(table, found), found)
     if pairs.empty:
         raise InputError("there are no pairs, only column names.")
-    class_names = table.attrs.get("class_names", {}).get(found.get("label"), ())
-    pairs["label"] = _labels(pairs["label"], _order(order, class_names))
+    pairs["label"] = _labels(pairs["label"], _numbering(table, found, given) | given)
+    _warn_if_two_way(pairs["label"], given)
     unlabelled = pairs["label"].isna()
     if labelled and unlabelled.all():
         raise InputError(
@@ -89,12 +78,8 @@ def _pairs(
 
 def _renamed(table: pd.DataFrame, found: dict[str, str]) -> pd.DataFrame:
     """The columns that have a role, as text and under its name, and then the others."""
-    for role in TEXT:
-        if table[found[role]].dtype == "object" and table[found[role]].map(pd.api.types.is_list_like).any():
-            raise InputError(
-                f"the column {quoted(found[role])} holds lists or objects. Give the {role} as text."
-            )
-    columns = {role: as_text(table[found[role]]) if role in found else "" for role in COLUMNS}
+    columns = {role: _texts(table[found[role]], role) for role in TEXT}
+    columns["label"] = as_text(table[found["label"]]) if "label" in found else ""
     roles = {name: role for role, name in found.items()}
     for name, column in table.items():
         if name not in roles:
@@ -104,6 +89,27 @@ def _renamed(table: pd.DataFrame, found: dict[str, str]) -> pd.DataFrame:
         elif roles[name] not in COLUMNS:
             columns[roles[name]] = as_text(column)
     return pd.DataFrame(columns, copy=False)
+
+
+def _texts(column: pd.Series, role: str) -> pd.Series:
+    """The column as text. A premise may be a list of sentences, as evidence often is."""
+
+    def joined(value: Any) -> Any:
+        if not pd.api.types.is_list_like(value):
+            return value
+        if role == "premise" and not isinstance(value, dict) and all(isinstance(s, str) for s in value):
+            return " ".join(filter(None, map(str.strip, value)))
+        raise InputError(
+            f"the column {quoted(column.name)} holds lists or objects, like {quoted(value)}. Give the {role} "
+            f"itself as text{' or as a list of sentences' * (role == 'premise')}."
+        )
+
+    if column.dtype == "object":
+        column = pd.Series(list(map(joined, column)), column.index, "object", column.name)
+    texts = as_text(column)
+    if len(texts) and texts[:100].str.fullmatch(r"""(?s)\[(['"].*['"])?\]""").all():
+        warn(f"the {role}s look like lists, and keep their brackets. JSON Lines and Parquet hold real lists.")
+    return texts
 
 
 def _only_pairs(pairs: pd.DataFrame, found: dict[str, str]) -> pd.DataFrame:
@@ -122,48 +128,54 @@ def _blank(texts: pd.Series) -> pd.Series:
     return texts.eq("") | texts.str.isspace()
 
 
-def _order(given: tuple[str, ...], class_names: Sequence[str]) -> tuple[str, ...]:
-    """The order that was given, or else the data set's own, unless its names are like LABEL_0."""
-    stored = parse_order(class_names) if class_names and all(map(label_name, class_names)) else ()
-    if given and stored and given != stored:
-        warn(f"its own label order is {','.join(stored)}, but {','.join(given)} was given and is used.")
-    return given or stored
+def _numbering(table: pd.DataFrame, found: dict[str, str], given: Meanings) -> Meanings:
+    """What the table itself says that 0, 1... stand for."""
+    names = table.attrs.get("class_names", {}).get(found.get("label"), ())
+    own = {
+        str(number): file_label(name, given)
+        for number, name in enumerate(names)
+        if label_name(name) or (label_key(name) in given and not name.isdigit())
+    }
+    numbers = {key: label for key, label in given.items() if key.isdigit()}
+    if own and numbers and own != numbers:
+        warn(f"its own label order is {','.join(names)}, but {_spelt(numbers)} was given and is used.")
+    if numbers:
+        return {}
+    if not names and "label" in found and [name_key(found[role]) for role in TEXT] == ["doc", "claim"]:
+        keys = {label_key(spelling) for spelling in as_text(table[found["label"]]).unique()}
+        if keys & {"0", "1"} and not any(key.isdigit() and int(key) > 1 for key in keys):
+            note("as in LLM-AggreFact, 1 is read as entailment and 0 as non-entailment.")
+            return {"0": "non-entailment", "1": "entailment"}
+    return own
 
 
-def _labels(texts: pd.Series, order: tuple[str, ...]) -> pd.Series:
+def _labels(texts: pd.Series, meanings: Meanings) -> pd.Series:
     codes, spellings = pd.factorize(texts)
     labels = []
     for code, spelling in enumerate(spellings):
         try:
-            labels.append(_label(spelling, order))
+            labels.append(file_label(spelling, meanings))
         except InputError as error:
             place = f"{texts.index.name} {texts.index[(codes == code).argmax()]}"
             raise InputError(f"{place} has the label {quoted(spelling)}. {error}") from None
     return pd.Series(pd.array(labels, dtype="str").take(codes), index=texts.index)
 
 
-def _label(spelling: str, order: tuple[str, ...]) -> str | None:
-    text = re.sub(r"[\0\u200b\ufeff]", "", normalize("NFKC", spelling)).strip().lower().removesuffix(".")
-    if _UNLABELLED.fullmatch(text):
-        return None
-    if label := label_name(text):
-        return label
-    number = _INTEGER.fullmatch({"false": "0", "true": "1"}.get(text, text))
-    if not number:
-        raise InputError(
-            f"Use {', '.join(LABELS)}, or - for none. If the labels are in another column, name it with "
-            "--columns label=NAME."
+def _warn_if_two_way(labels: pd.Series, given: Meanings) -> None:
+    """MED and SciTail call every pair neutral that is not entailed."""
+    three_way = given.get("neutral") == "neutral" or "contradiction" in given.values()
+    if set(labels.dropna().unique()) == {"entailment", "neutral"} and not three_way:
+        stated = given if "neutral" in given.values() else given | {"neutral": "neutral"}
+        two_way = {key: "non-entailment" if label == "neutral" else label for key, label in stated.items()}
+        warn(
+            "there is no contradiction, only entailment and neutral, so the answer contradiction always "
+            "counts as wrong. If neutral stands for all that is not entailed, ask for the two-way reading "
+            f"with --file-labels {shlex.quote(_spelt(two_way))}."
         )
-    if not order:
-        raise InputError(
-            "Corpora number their labels differently, so say what 0, 1... stand for, like "
-            "--file-labels entailment,neutral,contradiction."
-        )
-    if int(number[1]) >= len(order):
-        raise InputError(
-            f"The label order (--file-labels) covers only 0 to {len(order) - 1}: {', '.join(order)}."
-        )
-    return order[int(number[1])]
+
+
+def _spelt(meanings: Meanings) -> str:
+    return ",".join(f"{key}={label or '-'}" for key, label in meanings.items())
 
 
 def _rows_where(chosen: pd.Series, kind: str = "row") -> str:

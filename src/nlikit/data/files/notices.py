@@ -7,29 +7,56 @@ from contextvars import ContextVar
 from nlikit.errors import InputError
 from nlikit.progress import log
 
+# Far above real use. They stop a damaged file before it fills the memory.
+LIMITS = {
+    "characters in a field": 1_000_000,
+    "levels of nesting": 50,
+    "columns": 1_000,
+    "lines or rows": 50_000_000,
+    "bytes when unpacked": 2 << 30,
+    "bytes for each packed byte": 600,
+}
+
 _subject: ContextVar[str] = ContextVar("subject")
 
 
 @contextmanager
 def about(subject: object) -> Iterator[None]:
     """Start every error and warning of the block with `subject`."""
-    token = _subject.set(str(subject))
+    name = readable(subject)
+    token = _subject.set(name)
     try:
         yield
     except InputError as error:
-        raise InputError(f"{subject}: {error}") from error.__cause__
+        raise InputError(f"{name}: {error}") from error.__cause__
     except UnicodeError as error:
-        raise InputError(f"{subject}: some text is not valid Unicode ({error}). Remove it.") from error
+        raise InputError(f"{name}: some text is not valid Unicode ({error}). Remove it.") from error
     except OSError as error:
-        raise InputError(
-            f"{subject}: {error.strerror or error}. Check the path and its permissions."
-        ) from error
+        raise InputError(f"{name}: {error.strerror or error}. Check the path and its permissions.") from error
     finally:
         _subject.reset(token)
 
 
 def warn(message: str) -> None:
     log.warning("%s: %s", _subject.get(), message)
+
+
+def note(message: str) -> None:
+    log.info("%s: %s", _subject.get(), message)
+
+
+def beyond(limit: str, place: str = "the file") -> InputError:
+    return InputError(f"{place} has more than {LIMITS[limit]:,} {limit}, the limit. Shorten or split it.")
+
+
+def check(limit: str, size: int, place: str = "the file") -> None:
+    if size > LIMITS[limit]:
+        raise beyond(limit, place)
+
+
+def readable(name: object) -> str:
+    """A file's name as text that can be saved, with any byte that is not UTF-8 spelt out."""
+    return str(name).encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
 def quoted(value: object) -> str:

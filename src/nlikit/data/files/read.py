@@ -1,55 +1,74 @@
-"""Reading a file of any supported format, which is told by its content before its name."""
+"""From a file, a folder or a hub name to a table. A file's format is told by its content before its name."""
 
+import gzip
 import io
+import json
+import math
 import re
+import zlib
 from collections.abc import Collection
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any
 
+import charset_normalizer
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
 
-from nlikit.data.files.delimited import read_delimited
-from nlikit.data.files.limits import LIMITS, beyond
-from nlikit.data.files.notices import about
-from nlikit.data.files.parquet import read_parquet
+from nlikit.data.files.delimited import lines, read_delimited
+from nlikit.data.files.grid import read_workbook
+from nlikit.data.files.notices import LIMITS, about, beyond, check, listed, quoted, warn
 from nlikit.data.files.records import read_records
-from nlikit.data.files.streams import decoded, format_suffix, lines, peek, unpacked
 from nlikit.errors import InputError
 
-_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
-_JSON_START = re.compile(r'\s*(```\w*\s+)?(\{\s*["}]|\[\s*[{\]])')
+# In order of preference. With more to choose from, the library guesses wrongly on short files.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+# The library's measure of garbled text. French reaches 0.1, and Russian read as Windows-1252 about 0.6.
+_MOST_CHAOS = 0.25
+_BEYOND_ASCII = re.compile(r"(?<![A-Za-z])[A-Za-z]*+[^\0-\x7f]+\w*")
+_JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[{\]])')
 _UNSUPPORTED = {
     rb"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook. Save it as plain xlsx or CSV",
     rb"\x80[\x02-\x05]": "a pickle, which is never loaded because it can run code. Save it as Parquet or CSV",
     rb"BZh\d|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|\x1f\x8b": "an archive other than plain gzip. Unpack it",
     rb"(?i)\s*<(!doctype|html|\?xml)": "a web page or XML. Download the raw file, or save it as CSV",
     rb"version https://git-lfs": "a Git LFS pointer. Run `git lfs pull` to fetch the data",
+    rb"ARROW1|\xff\xff\xff\xff": "an Arrow file. Name the folder that `save_to_disk` wrote, or use Parquet",
 }
+_HUB_FORMS = "hf:OWNER/NAME:SPLIT or hf:OWNER/NAME:CONFIG:SPLIT"
 
 
 def read_table(path: Path | str) -> pd.DataFrame:
-    """The table in a CSV, TSV, JSON, JSON Lines, Parquet or xlsx file, plain or gzipped.
+    """The table in a CSV, TSV, JSON, JSON Lines, Parquet or xlsx file, plain or gzipped, or in a data set.
 
-    The cells of CSV, TSV and xlsx files are text, and empty ones are "". JSON and Parquet keep their types.
+    The cells of CSV, TSV and xlsx files are text, and empty ones are "". The others keep their types.
     """
     with about(path):
-        return numbered_table(Path(path)).reset_index(drop=True)
+        return numbered_table(path).reset_index(drop=True)
 
 
 def read_lines(path: Path | str) -> list[str]:
     """The lines of a plain or gzipped text file, without their ends. Empty lines are kept."""
-    with about(path), unpacked(Path(path).expanduser()) as stream:
-        _refuse_unsupported(peek(stream))
-        return [line.rstrip("\r\n") for line in lines(decoded(stream))]
+    with about(path):
+        return [line.rstrip("\r\n") for line in lines(_text(_content(Path(path).expanduser())))]
 
 
-def numbered_table(path: Path, expected: Collection[str] = ()) -> pd.DataFrame:
+def numbered_table(source: Path | str, expected: Collection[str] = ()) -> pd.DataFrame:
     """The table, indexed by the line, row or record where the user will find each row.
 
     `expected` holds name keys of likely columns, which tell the header from a title.
     """
-    with unpacked(path.expanduser()) as stream:
-        table = _parse(stream, format_suffix(path), expected)
+    path = Path(source).expanduser()
+    if hub_parts(source) or is_saved_dataset(path):
+        table = dataset_table(_dataset(path))
+    elif path.is_dir():
+        raise InputError("this is a folder, and not one that `save_to_disk` wrote. Name a file in it.")
+    elif not path.exists() and re.fullmatch(r"\w[\w.-]*/[\w:-]+", path.as_posix()):
+        raise InputError(f"No such file or directory. A data set on the hub is named like {_HUB_FORMS}.")
+    else:
+        table = _file_table(path, expected)
     for _, column in table.select_dtypes("str").items():
         too_long = column.str.len() > LIMITS["characters in a field"]
         if too_long.any():
@@ -57,23 +76,125 @@ def numbered_table(path: Path, expected: Collection[str] = ()) -> pd.DataFrame:
     return table
 
 
-def _parse(stream: BinaryIO, suffix: str, expected: Collection[str]) -> pd.DataFrame:
-    start = peek(stream)
-    _refuse_unsupported(start)
-    # Both formats are read back to front, which is slow in a gzip stream.
-    if start.startswith(b"PAR1\x15"):
-        return read_parquet(io.BytesIO(stream.read()))
-    if start.startswith(b"PK\x03\x04"):
-        from nlikit.data.files.workbook import read_workbook
-
-        return read_workbook(io.BytesIO(stream.read()), expected)
-    text = decoded(stream)
-    is_json = suffix in _JSON_SUFFIXES or _JSON_START.match(text.read(4096))
-    text.seek(0)
-    return read_records(text, expected) if is_json else read_delimited(text, suffix, expected)
+def format_suffix(path: Path) -> str:
+    """`.csv` for `pairs.csv` and for `PAIRS.CSV.GZ`."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def _refuse_unsupported(start: bytes) -> None:
+def hub_parts(source: Path | str) -> list[str]:
+    """The name, config and split in `hf:OWNER/NAME:CONFIG:SPLIT`, as far as given. A path has none."""
+    match = re.fullmatch(r"hf:/*(?:datasets/)?(.+)", Path(source).as_posix())
+    # A split may be sliced, like test[:100].
+    return re.split(r":(?![^\[]*\])", match[1], maxsplit=2) if match else []
+
+
+def is_saved_dataset(path: Path) -> bool:
+    return (path / "state.json").is_file() or (path / "dataset_dict.json").is_file()
+
+
+def dataset_table(dataset: Any) -> pd.DataFrame:
+    rows = dataset.with_format("arrow")[:]
+    return _arrow_table(rows.replace_schema_metadata(dataset.features.arrow_schema.metadata))
+
+
+def _dataset(path: Path) -> Any:
+    import datasets
+
+    parts = hub_parts(path)
+    try:
+        if parts:
+            name, *options = parts
+            config, split = [None, None, *options][-2:]
+            found = datasets.load_dataset(name, config, split=split or None)
+        else:
+            found = datasets.load_from_disk(str(path))
+    except Exception as error:  # The library passes on those of every file format and HTTP client.
+        advice = f"Name it like {_HUB_FORMS}." if parts else "Save it again."
+        raise InputError(f"cannot load the data set ({error}). {advice}") from error
+    if not isinstance(found, dict):
+        return found
+    if len(found) != 1:
+        names = [f"{path}{':' if parts else '/'}{split}" for split in found]
+        raise InputError(f"choose one of its splits: {listed(names, most=20)}.")
+    return next(iter(found.values()))
+
+
+def _file_table(path: Path, expected: Collection[str]) -> pd.DataFrame:
+    content = _content(path)
+    if content.startswith(b"PAR1\x15"):
+        return _parquet_table(content)
+    if content.startswith(b"PK\x03\x04"):
+        return read_workbook(io.BytesIO(content), expected)
+    text, suffix = _text(content), format_suffix(path)
+    del content
+    if suffix in (".json", ".jsonl", ".ndjson") or _JSON_START.match(text):
+        return read_records(text, expected)
+    return read_delimited(text, suffix, expected)
+
+
+def _content(path: Path) -> bytes:
+    most = LIMITS["bytes when unpacked"]
+    check("bytes when unpacked", path.stat().st_size)
+    with path.open("rb") as file:
+        content = file.read(-1 if path.is_file() else most + 1)
+    if content.startswith(b"\x1f\x8b"):
+        plausible = max(64 << 20, LIMITS["bytes for each packed byte"] * len(content))
+        try:
+            content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(min(most, plausible) + 1)
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            raise InputError(f"the gzip data is damaged or cut short ({error}). Copy it again.") from error
+        if len(content) > plausible:
+            raise beyond("bytes for each packed byte")
+    check("bytes when unpacked", len(content))
     for signature, advice in _UNSUPPORTED.items():
-        if re.match(signature, start):
+        if re.match(signature, content):
             raise InputError(f"this is {advice}.")
+    return content
+
+
+def _text(content: bytes) -> str:
+    readings = charset_normalizer.from_bytes(
+        content, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    reading = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=None)
+    guessed = reading is not None and reading.encoding == "cp1252"
+    if reading is None or (guessed and reading.chaos > _MOST_CHAOS) or re.match(r"[^\r\n]*\0", str(reading)):
+        raise InputError(
+            "this is not text in UTF-8, Windows-1252 or UTF-16 with a byte-order mark, nor Parquet or xlsx. "
+            "Save all of it as CSV or JSON Lines in UTF-8."
+        )
+    text = str(reading).removesuffix("\x1a")  # DOS ends a file with Ctrl-Z.
+    if guessed:
+        words = listed([quoted(word[0]) for word in islice(_BEYOND_ASCII.finditer(text), 5)])
+        warn(f"not UTF-8, so read as Windows-1252. If this looks wrong, save it as UTF-8: {words}.")
+    check("lines or rows", text.count("\n"))
+    return text
+
+
+def _parquet_table(content: bytes) -> pd.DataFrame:
+    try:
+        file = pyarrow.parquet.ParquetFile(io.BytesIO(content))
+        check("lines or rows", file.metadata.num_rows)
+        check("columns", len(file.schema_arrow))
+        batches, size = [], 0
+        # In batches, because a small file can unpack to any size.
+        for batch in file.iter_batches(batch_size=500):
+            size += batch.nbytes
+            check("bytes when unpacked", size)
+            batches.append(batch)
+        return _arrow_table(pa.Table.from_batches(batches, file.schema_arrow))
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"the Parquet data is damaged or cut short ({error}). Copy it again.") from error
+
+
+def _arrow_table(table: pa.Table) -> pd.DataFrame:
+    """The table, with the class names that `datasets` stores beside integer columns in `attrs`."""
+    whole_numbers = {pa.int64(): pd.Int64Dtype()}
+    frame = table.replace_schema_metadata().to_pandas(types_mapper=whole_numbers.get)
+    frame = frame.drop(columns="__index_level_0__", errors="ignore")
+    with suppress(KeyError, ValueError, TypeError, AttributeError):
+        features = json.loads(table.schema.metadata[b"huggingface"])["info"]["features"]
+        frame.attrs["class_names"] = {
+            name: kind["names"] for name, kind in features.items() if "names" in kind
+        }
+    return frame.set_axis(pd.RangeIndex(1, len(frame) + 1, name="row"))

@@ -1,112 +1,121 @@
-"""JSON and JSON Lines, read one record at a time so that memory follows the size of the table."""
+"""From JSON and JSON Lines to a table, wherever in the document the rows are."""
 
 import json
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import chain, islice
-from typing import Any, TextIO
+from typing import Any
 
 import pandas as pd
 
 from nlikit.data.files.grid import BATCH_ROWS, name_key
-from nlikit.data.files.limits import LIMITS, beyond, check
-from nlikit.data.files.notices import listed, quoted, warn
+from nlikit.data.files.notices import LIMITS, beyond, check, listed, quoted, warn
 from nlikit.errors import InputError
 
-_BLOCK = 1 << 20
-# Between records: white space, commas, comments, code fences, and the marks that joined files leave.
-_GAP = re.compile(r"(?:[\s,\ufeff\x1a]+|(?://|#)[^\n]*\n|```[a-z]*)*")
+# Joined files leave byte-order marks between values.
+_VALUE_START = re.compile(r"[^\s\ufeff]")
 _DTYPES = {str: "str", int: "Int64", float: "float64", bool: "boolean"}
 
 Record = tuple[int, Any]
 
 
-def read_records(text: TextIO, expected: Collection[str]) -> pd.DataFrame:
-    records = _values(text)
-    first = list(islice(records, 2))
-    if len(first) == 1 and (inner := _unwrapped(first[0][1], expected)) is not None:
-        return _table(enumerate(inner, 1), "record")
-    return _table(chain(first, records), "line")
+def read_records(text: str, expected: Collection[str]) -> pd.DataFrame:
+    try:
+        values = _values(text)
+        first = list(islice(values, 2))
+        if len(first) == 1 and (rows := _rows_in(first[0][1], expected)) is not None:
+            return _table(enumerate(rows, 1), "record")
+        return _table(chain(first, values), "line")
+    except json.JSONDecodeError as error:
+        fault = "the file ends too soon" if error.pos == len(text) else error.msg.removesuffix(" at")
+        raise InputError(f"line {error.lineno} is not valid JSON ({fault}). Correct it.") from error
+    except RecursionError:
+        raise beyond("levels of nesting") from None
+
+
+def _values(text: str) -> Iterator[Record]:
+    """Each value with the line on which it starts. A JSON document is a single one."""
+    decode = json.JSONDecoder(object_pairs_hook=_object, strict=False).raw_decode
+    line, start, end = 1, 0, 0
+    while found := _VALUE_START.search(text, end):
+        line, start = line + text.count("\n", start, found.start()), found.start()
+        try:
+            value, end = decode(text, start)
+        except json.JSONDecodeError:
+            raise
+        except ValueError as error:
+            raise InputError(f"line {line} cannot be read: {error}. Correct it.") from error
+        yield line, value
 
 
 def _object(members: list[tuple[str, Any]]) -> dict[str, Any]:
     unique = dict(members)
-    if len(unique) < len(members):
-        for key, value in members:
-            if unique[key] is not value and unique[key] != value:
-                raise ValueError(f"the key {quoted(key)} stands twice, with different values")
+    for key, value in members if len(unique) < len(members) else ():
+        if unique[key] is not value and unique[key] != value:
+            raise InputError(f"the key {quoted(key)} stands twice, with different values")
     return unique
 
 
-def _values(text: TextIO) -> Iterator[Record]:
-    """Each value of the file, or of its outer arrays, with the line on which it starts."""
-    decode = json.JSONDecoder(object_pairs_hook=_object, strict=False).raw_decode
-    buffer, at, line, in_array = "", 0, 1, False
-    while True:
-        start = _GAP.match(buffer, at).end()  # type: ignore[union-attr]
-        line += buffer.count("\n", at, start)
-        at = start
-        if buffer.startswith("]" if in_array else "[", at):
-            at, in_array = at + 1, not in_array
-            continue
-        try:
-            value, at = decode(buffer, start)
-        except json.JSONDecodeError as error:
-            check("characters in a JSON object", len(buffer) - start, f"line {line}")
-            # The value may go on in the next block. Doubling keeps the retries linear.
-            cut_short = error.msg.startswith("Unterminated") or len(buffer) - error.pos < 4096
-            if cut_short and (more := text.read(max(_BLOCK, len(buffer) - start))):
-                buffer, at = buffer[start:] + more, 0
-                continue
-            if start == len(buffer) and not in_array:
-                return
-            line += buffer.count("\n", start, error.pos)
-            fault = "the file ends too soon" if error.pos == len(buffer) else error.msg.removesuffix(" at")
-            raise InputError(f"line {line} is not valid JSON ({fault}). Correct it.") from error
-        except RecursionError:
-            raise beyond("levels of nesting", f"line {line}") from None
-        except ValueError as error:
-            raise InputError(f"line {line} cannot be read: {error}. Correct it.") from error
-        yield line, value
-        line += buffer.count("\n", start, at)
-
-
-def _unwrapped(document: Any, expected: Collection[str]) -> list[Any] | None:
-    """The records inside a lone object, in the layouts that pandas writes; None if it is a record itself."""
-    if not isinstance(document, dict) or not document:
-        return None
-    if sum(name_key(key) in expected and isinstance(value, str) for key, value in document.items()) > 1:
-        return None
-    lists = {key: value for key, value in document.items() if isinstance(value, list) and value}
-    if {"columns", "data"} <= lists.keys() and all(isinstance(row, list) for row in lists["data"]):
-        return _zipped(list(map(str, lists["columns"])), lists["data"])
-    tables = [key for key, value in lists.items() if isinstance(value[0], dict)]
+def _rows_in(document: Any, expected: Collection[str]) -> list[Any] | None:
+    """The rows of a lone value; None if it is a row itself."""
+    if isinstance(document, list):
+        return document
+    tables = dict(_tables(document, expected)) if expected else {}
+    if not tables and not _holds_pair(document, expected):
+        found = dict(_tables(document, ()))
+        depth = min(map(len, found), default=0)
+        tables = {keys: rows for keys, rows in found.items() if len(keys) == depth}
     if len(tables) > 1:
-        raise InputError(f"there are several lists of records ({listed(tables)}). Save each by itself.")
-    if tables:
-        if others := [quoted(key) for key in document if key not in tables]:
-            warn(f"read the records under {quoted(tables[0])}, and left out {listed(others)}.")
-        return lists[tables[0]]
-    members = list(document.values())
-    if len(lists) == len(members):
-        if len(set(map(len, members))) > 1:
-            raise InputError("the lists differ in length. Give every column a value for every row.")
-        return _zipped(list(document), zip(*members, strict=True))
+        places = listed([quoted(".".join(keys)) for keys in tables])
+        raise InputError(f"there are several lists of records ({places}). Save each by itself.")
+    keys, rows = next(iter(tables.items()), ((), None))
+    if keys and (others := [quoted(key) for key in document if key != keys[0]]):
+        warn(f"read the records under {quoted('.'.join(keys))}, and left out {listed(others)}.")
+    return rows
+
+
+def _tables(value: Any, expected: Collection[str], *keys: str) -> Iterator[tuple[tuple[str, ...], list[Any]]]:
+    """The innermost tables, with the keys that lead to each; of pairs only, if columns are `expected`."""
+    if _is_pair(value, expected):
+        return
+    members = value.items() if isinstance(value, dict) else ()
+    if inner := [table for key, member in members for table in _tables(member, expected, *keys, key)]:
+        yield from inner
+    elif (rows := _as_rows(value)) and any(
+        _holds_pair(row, expected) if expected else isinstance(row, dict) for row in rows[:100]
+    ):
+        yield keys, rows
+
+
+def _is_pair(value: Any, expected: Collection[str]) -> bool:
+    """Whether two of the expected keys have a single value, where a table would have a column."""
+    members = value.items() if isinstance(value, dict) else ()
+    return sum(name_key(key) in expected and isinstance(cell, str | int) for key, cell in members) > 1
+
+
+def _holds_pair(value: Any, expected: Collection[str]) -> bool:
+    members = value.values() if isinstance(value, dict) else ()
+    return _is_pair(value, expected) or any(_holds_pair(member, expected) for member in members)
+
+
+def _as_rows(value: Any) -> list[Any] | None:
+    """The rows of a list, or of an object in one of the layouts that pandas writes."""
+    if not isinstance(value, dict) or not value:
+        return value if isinstance(value, list) else None
+    members, names, rows = list(value.values()), value.get("columns"), value.get("data")
+    if isinstance(names, list) and isinstance(rows, list):
+        square = all(isinstance(row, list) and len(row) == len(names) for row in rows)
+        return [_object(list(zip(map(str, names), row, strict=True))) for row in rows] if square else None
+    if all(isinstance(member, list) and len(member) == len(members[0]) for member in members):
+        return [dict(zip(value, row, strict=True)) for row in zip(*members, strict=True)]
     if not all(isinstance(member, dict) for member in members):
         return None
     if not all(key.isdigit() for key in members[0]):
         return members
     check("columns", len(members))
-    rows = dict.fromkeys(chain.from_iterable(members))
-    return [{name: column[row] for name, column in document.items() if row in column} for row in rows]
-
-
-def _zipped(names: list[str], rows: Iterable[Sequence[Any]]) -> list[dict[str, Any]]:
-    try:
-        return [_object(list(zip(names, row, strict=True))) for row in rows]
-    except ValueError as error:
-        raise InputError("the rows do not match the column names. Give each name one value a row.") from error
+    numbers = dict.fromkeys(chain.from_iterable(members))
+    return [{name: column[row] for name, column in value.items() if row in column} for row in numbers]
 
 
 def _table(records: Iterator[Record], unit: str) -> pd.DataFrame:

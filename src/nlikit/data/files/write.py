@@ -2,21 +2,29 @@
 
 import csv
 import gzip
-import shutil
+import io
+import re
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
 from nlikit.cache import atomic
-from nlikit.data.files.cells import as_json, as_text
-from nlikit.data.files.formulas import guarded
-from nlikit.data.files.grid import BATCH_ROWS
+from nlikit.data.files.delimited import FORMULA
+from nlikit.data.files.grid import BATCH_ROWS, as_json, as_text, cell_text
 from nlikit.data.files.notices import about
-from nlikit.data.files.streams import format_suffix
+from nlikit.data.files.read import format_suffix
 from nlikit.errors import InputError
+
+_HARMLESS = r"-|[+-][0-9]*\.?[0-9]+(?:[eE][+-]?[0-9]+)?"
+_MOST_ROWS = 1_048_576
+_LONGEST_CELL = 32_767
+# What a workbook must spell like _x000D_.
+_TO_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 
 
 def write_table(table: pd.DataFrame, path: Path | str) -> None:
@@ -27,10 +35,9 @@ def write_table(table: pd.DataFrame, path: Path | str) -> None:
         table = table.rename(columns=str).reset_index(drop=True)
         if table.columns.has_duplicates:
             raise InputError(f"two columns are called {table.columns[table.columns.duplicated()][0]!r}.")
-        with atomic(path) as scratch:
-            _WRITERS[format_suffix(path)](table, scratch)
-            if path.suffix.lower() == ".gz":
-                _compress(scratch)
+        packed = partial(gzip.GzipFile, compresslevel=6, mtime=0) if path.suffix.lower() == ".gz" else open
+        with atomic(path) as scratch, packed(scratch, "wb") as file:
+            _WRITERS[format_suffix(path)](table, file)
 
 
 def require_writable(path: Path) -> None:
@@ -39,30 +46,22 @@ def require_writable(path: Path) -> None:
             raise InputError(f"the name does not say a format. End it with {', '.join(_WRITERS)}.")
 
 
-def _compress(path: Path) -> None:
-    plain = path.replace(path.with_suffix(""))
-    with plain.open("rb") as source, gzip.GzipFile(path, "wb", compresslevel=6, mtime=0) as target:
-        shutil.copyfileobj(source, target)
-
-
-def _delimited(table: pd.DataFrame, path: Path, delimiter: str) -> None:
-    header = guarded(as_text(table.columns.to_series()))
-    columns = [guarded(as_text(column)) for _, column in table.items()]
+def _delimited(table: pd.DataFrame, file: io.BufferedIOBase, delimiter: str) -> None:
+    header = _guarded(table.columns.to_series())
+    columns = {name: _guarded(column) for name, column in table.items()}
     # Quoting everything settles what a reader would otherwise have to infer. It also covers a lone CR.
     unclear = r"[\t\r\n]" if delimiter == "\t" else r"\r"
-    quote_all = len(columns) == 1 or any(texts.str.contains(unclear).any() for texts in [header, *columns])
-    with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(
-            file,
-            delimiter=delimiter,
-            lineterminator="\n",
-            quoting=csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL,
-        )
-        writer.writerow(header)
-        for start in range(0, len(table), BATCH_ROWS):
-            writer.writerows(
-                zip(*(texts[start : start + BATCH_ROWS].tolist() for texts in columns), strict=True)
-            )
+    quote_all = len(columns) == 1 or any(c.str.contains(unclear).any() for c in [header, *columns.values()])
+    quoting = csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL
+    pd.DataFrame(columns).to_csv(
+        file, sep=delimiter, header=header.tolist(), index=False, lineterminator="\n", quoting=quoting
+    )
+
+
+def _guarded(column: pd.Series) -> pd.Series:
+    texts = as_text(column)
+    risky = texts.str.match(FORMULA) & ~texts.str.fullmatch(_HARMLESS)
+    return texts.mask(risky, "'" + texts) if risky.any() else texts
 
 
 def _objects(table: pd.DataFrame) -> Iterator[str]:
@@ -75,19 +74,17 @@ def _objects(table: pd.DataFrame) -> Iterator[str]:
             yield text if text.isascii() else text.translate(breaks)
 
 
-def _json_lines(table: pd.DataFrame, path: Path) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        file.writelines(text + "\n" for text in _objects(table))
+def _json_lines(table: pd.DataFrame, file: io.BufferedIOBase) -> None:
+    file.writelines(f"{text}\n".encode() for text in _objects(table))
 
 
-def _json(table: pd.DataFrame, path: Path) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        file.write("[")
-        file.writelines((",\n" if at else "\n") + text for at, text in enumerate(_objects(table)))
-        file.write("\n]\n")
+def _json(table: pd.DataFrame, file: io.BufferedIOBase) -> None:
+    file.write(b"[")
+    file.writelines((b",\n" if at else b"\n") + text.encode() for at, text in enumerate(_objects(table)))
+    file.write(b"\n]\n")
 
 
-def _parquet(table: pd.DataFrame, path: Path) -> None:
+def _parquet(table: pd.DataFrame, file: io.BufferedIOBase) -> None:
     def of_one_type(column: pd.Series) -> pd.Series:
         try:
             pa.array(column, from_pandas=True)
@@ -95,16 +92,48 @@ def _parquet(table: pd.DataFrame, path: Path) -> None:
             return as_text(column).where(column.notna())
         return column
 
-    pd.DataFrame({name: of_one_type(column) for name, column in table.items()}).to_parquet(path, index=False)
+    file.write(pd.DataFrame({name: of_one_type(table[name]) for name in table}).to_parquet(index=False))
 
 
-def _workbook(table: pd.DataFrame, path: Path) -> None:
-    from nlikit.data.files.workbook import write_workbook
+def _workbook(table: pd.DataFrame, file: io.BufferedIOBase) -> None:
+    import openpyxl
 
-    write_workbook(table, path)
+    if len(table) >= _MOST_ROWS:
+        raise InputError(f"a sheet holds at most {_MOST_ROWS:,} rows. Write CSV or Parquet instead.")
+    rows = [
+        [_storable(value, number) for value in row]
+        for number, row in enumerate(chain([table.columns], table.itertuples(index=False, name=None)), 1)
+    ]
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet()
+
+    def text_cell(text: str) -> Any:
+        cell = openpyxl.cell.WriteOnlyCell(sheet, text)
+        cell.data_type = "s"
+        return cell
+
+    for row in rows:
+        sheet.append([text_cell(value) if isinstance(value, str) else value for value in row])
+    # A zip archive is not written front to back, as gzip needs.
+    book.save(archive := io.BytesIO())
+    file.write(archive.getvalue())
 
 
-_WRITERS: dict[str, Callable[[pd.DataFrame, Path], None]] = {
+def _storable(value: Any, number: int) -> str | float:
+    """A number, if a sheet holds it to the last digit, or else text."""
+    text = cell_text(value)
+    if pd.api.types.is_number(value) and re.fullmatch(r"-?[\d.]{1,15}", text) and not text.endswith(".0"):
+        return float(text)
+    text = _TO_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
+    if len(text) > _LONGEST_CELL:
+        raise InputError(
+            f"row {number} has a cell of over {_LONGEST_CELL:,} characters, which a sheet cannot hold. "
+            "Write CSV or Parquet instead."
+        )
+    return text
+
+
+_WRITERS: dict[str, Callable[[pd.DataFrame, io.BufferedIOBase], None]] = {
     ".csv": partial(_delimited, delimiter=","),
     ".tsv": partial(_delimited, delimiter="\t"),
     ".txt": partial(_delimited, delimiter="\t"),
