@@ -116,7 +116,7 @@ def test_values_keep_their_types_across_batches(saved, monkeypatch, batch):
         ('{"a": "x"}\n{"a": "\\ud83d"}', "line 2 has half of a surrogate pair"),
         (json.dumps({"train": RECORDS, "test": RECORDS}), r"several lists of records \('train', 'test'\)"),
         (json.dumps({"data": {"dev": RECORDS, "test": RECORDS}}), "'data.dev', 'data.test'"),
-        (f"// mine\n{LINES[0]}", "line 1 is not valid JSON"),
+        (f"// mine\n{LINES[0]}", "line 1 is not valid JSON.* at '// mine'"),
         ('{"premise": ["a"], "hypothesis": ["b", "c"], "label": ["e"]}', "holds lists"),
         ("[]", "empty"),
     ],

@@ -28,7 +28,8 @@ def read_records(text: str, expected: Collection[str]) -> pd.DataFrame:
             return _table(enumerate(rows, 1), "record")
         return _table(chain(first, values), "line")
     except json.JSONDecodeError as error:
-        fault = "the file ends too soon" if error.pos == len(text) else error.msg.removesuffix(" at")
+        rest = text[error.pos : error.pos + 20].partition("\n")[0]
+        fault = f"{error.msg.removesuffix(' at')} at {quoted(rest)}" if rest else "the line ends too soon"
         raise InputError(f"line {error.lineno} is not valid JSON ({fault}). Correct it.") from error
     except RecursionError:
         raise beyond("levels of nesting") from None
