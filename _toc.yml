@@ -11,11 +11,13 @@ parts:
       - file: notebooks/06_probe
       - file: notebooks/07_protocols
       - file: notebooks/08_harden
+      - file: notebooks/09_own_data
       - file: book/departures
       - file: book/bibliography
   - caption: Manual
     chapters:
       - file: book/manual/commands
+      - file: book/manual/own_data
       - file: book/manual/python
       - file: book/manual/harden
       - file: book/manual/notebooks
@@ -29,3 +31,4 @@ parts:
       - file: book/manual/scale
       - file: book/manual/performance
       - file: book/manual/extending
+      - file: book/manual/architecture

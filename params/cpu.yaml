@@ -90,3 +90,11 @@ profile:
       the same, share 0.7: {<<: *smaller, share: 0.7}
       share 0.85: {share: 0.85}
       overlap product: {overlap_product: true}
+
+  own_data:
+    model: cross-encoder/nli-MiniLM2-L6-H768
+    candidate: cross-encoder/nli-deberta-v3-xsmall
+    corpus: litl_baseline
+    rows: 200
+    long_model: cross-encoder/nli-MiniLM2-L6-H768
+    long_rows: 100

@@ -76,3 +76,11 @@ profile:
       half way: {share: 0.5}
     test_rows: 200
     check_rows: 50
+
+  own_data:
+    model: DAM
+    candidate: InferSent
+    corpus: litl_baseline
+    long_model: MiniLM-cold
+    long_rows: 20
+    long_words: 500

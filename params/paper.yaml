@@ -77,3 +77,10 @@ profile:
   harden:  # Not in the paper.
     model: RoBERTa-large
     second_model: BERT-base
+
+  own_data:  # Nor is this.
+    model: BERT-base
+    candidate: RoBERTa-base
+    corpus: litl_baseline
+    long_model: RoBERTa-base
+    long_rows: 1000

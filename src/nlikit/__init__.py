@@ -18,7 +18,9 @@ if TYPE_CHECKING:
     from nlikit.tools.evaluate import evaluate
     from nlikit.tools.evaluation import Evaluation
     from nlikit.tools.harden import harden
+    from nlikit.tools.rank import rank
     from nlikit.tools.score import score
+    from nlikit.tools.stress_tests import stress_tests
     from nlikit.tools.train import train
 
 __all__ = [
@@ -35,7 +37,9 @@ __all__ = [
     "compare",
     "evaluate",
     "harden",
+    "rank",
     "score",
+    "stress_tests",
     "train",
 ]
 

@@ -13,6 +13,7 @@ from nlikit.chapters.debias import (
 )
 from nlikit.chapters.harden.recipe import HardenChapter
 from nlikit.chapters.merge import MergeChapter, Performance
+from nlikit.chapters.own_data import OwnDataChapter
 from nlikit.chapters.probe import ProbeChapter, Probes
 from nlikit.chapters.protocols import LeavingOut, ProtocolsChapter
 from nlikit.chapters.selection import DevCurves, SelectChapter, Selected
@@ -61,6 +62,7 @@ class Profile(core_profile.Profile):
     probe: ProbeChapter | None = None
     protocols: ProtocolsChapter | None = None
     harden: HardenChapter | None = None
+    own_data: OwnDataChapter | None = None
 
 
 class Study(core_study.Study):

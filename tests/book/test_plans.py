@@ -86,3 +86,12 @@ def test_chapter_8_searches_on_dev_rows_alone_and_leaves_out_each_ingredient():
     kept = [{part.name for part in blend.run.data.tables} for blend in found["ablations"].values()]
     assert [f"no {(kept[0] - rest).pop()}" for rest in kept[1:]] == list(found["ablations"])[1:]
     assert len(kept) == 1 + len(found["chosen"].pairs)
+
+
+def test_the_gpu_profile_trains_whole_base_models_with_five_seeds():
+    chapters = {"02_debias": "control", "03_augment": "swap", "04_merge": "All4", "05_select": "mixed"}
+    for chapter, row in chapters.items():
+        runs = runs_in(plan(chapter, profile="gpu")["systems"][row])
+        assert {run.seed for run in runs} == {0, 1, 2, 3, 4}
+        assert {(run.network.layers, run.network.frozen_layers) for run in runs} == {(None, None)}
+        assert all("-base" in run.network.model for run in runs)

@@ -80,7 +80,7 @@ def test_the_landing_page_has_every_chapters_verdicts(tab):
     shown = opened(tab, "book/index").eval_on_selector_all(
         "a.verdict", "all => all.map(a => [a.href, a.text])"
     )
-    for page in (page for page in PAGES if page.startswith("notebooks")):
+    for page in (page for page in PAGES if page.startswith("notebooks") and "own_data" not in page):
         own = opened(tab, page).locator("table:has(th:text-is('verdict')) td:last-child").all_inner_texts()
         assert own and [text for url, text in shown if page in url] == [cell.split("\n")[0] for cell in own]
 

@@ -15,20 +15,36 @@ from nlikit.report.papers import paper_table
 from nlikit.report.plots import Plot, panels, whose_card
 from nlikit.report.prose import Prose, listed, say
 from nlikit.report.scores import Cards, caption, score_cell
+from nlikit.report.summary import ranking_table
 from nlikit.report.table import HEADINGS, Cell, Table, number, whose
+from nlikit.runs.predictors import Checkpoint
 from nlikit.runs.profile import Section, Size
 from nlikit.runs.run import Architecture, Run
 from nlikit.runs.study import Study
-from nlikit.scoring.comparison import mean_difference
+from nlikit.scoring.comparison import mean_difference, on_shared_rows, ranked
 from nlikit.scoring.correlation import SetPairs, correlation
 from nlikit.scoring.scorecard import Scorecard
+from nlikit.spec import Spec
 
 _INITIALS = dict(zip(LABELS, ["E", "N", "C", "¬E", "¬C"], strict=True))
+
+
+class Entrant(Spec):
+    """A public checkpoint on the leaderboard. `seen` names the NLI data that its makers trained it on."""
+
+    checkpoint: Checkpoint
+    seen: str
+    rows: Size = None
+
+    @property
+    def title(self) -> str:
+        return self.checkpoint.name.split("/")[-1] + ", prompted" * bool(self.checkpoint.prompt)
 
 
 class BenchmarkChapter(Section):
     baselines: tuple[str, ...]
     checkpoints: dict[str, Size] = Field(default_factory=dict)
+    leaderboard: tuple[Entrant, ...] = ()
 
 
 # The sets and the corpora
@@ -147,6 +163,19 @@ def gaps(card: Scorecard, system: str, wide: float = 8) -> Prose:
         f"and the median gap is {number(found.abs().median())} points.",
         f"Gaps of over {wide:g} points: {listed(found.index[found.abs() > wide])}.",
     )
+
+
+def leaderboard(entrants: Sequence[Entrant], cards: Cards) -> Table:
+    """By the adversarial average, on the rows that all were scored on."""
+    seen = {entrant.title: entrant.seen for entrant in entrants}
+    shared = dict(zip(seen, on_shared_rows([cards[title] for title in seen]), strict=True))
+    table = ranking_table(ranked(shared, ["adversarial"]), shared, ["adversarial"])
+    cells = table.cells.rename(columns={"score": "adversarial"})
+    for name in ("generalisation", "MNLI"):
+        cells[name] = [score_cell(shared[title][name]) for title in cells.index]
+    cells["trained on"] = cells.index.map(seen)
+    text = caption(shared, ["adversarial", "generalisation", "MNLI"], table.caption)
+    return Table(cells, text, words=("trained on", "surely ahead of"))
 
 
 def correlation_plot(runs: pd.DataFrame, card: Scorecard) -> Plot:

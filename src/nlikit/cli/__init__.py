@@ -19,6 +19,7 @@ app = typer.Typer(
 app.command("eval")(scores.evaluate)
 app.command()(scores.score)
 app.command()(scores.compare)
+app.command()(scores.rank)
 app.command()(pairs.audit)
 app.command()(pairs.train)
 app.command()(pairs.augment)

@@ -47,4 +47,10 @@ def init(folder: Annotated[Path, Argument(metavar="DIR")]) -> None:
     from nlikit.tools.book import init_project
 
     init_project(folder)
-    print(f"Now run `nlikit book` in {folder}.")
+    if (folder / "book" / "results").is_dir():
+        print(f"Now run `nlikit book` in {folder}.")
+    else:
+        print(
+            f"Now run `nlikit book --profile demo --live` in {folder}. For the recorded study, copy "
+            "book/results there from a clone of nlikit's repository, and run `nlikit book`."
+        )

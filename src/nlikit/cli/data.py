@@ -5,9 +5,11 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Typer
+from typer import Argument, Option, Typer
 
+import nlikit
 from nlikit.cli import options
+from nlikit.outputs import claim
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,6 +47,24 @@ def cat(
     for row in pairs.itertuples(index=False):
         values = (value if isinstance(value, str) else None for value in row)
         sys.stdout.write(json.dumps(dict(zip(COLUMNS, values, strict=True))) + "\n")
+
+
+@app.command()
+def stress(
+    file: Path,
+    out: Annotated[Path, Option(metavar="FILE", help="Its suffix sets the format.")],
+    limit: Annotated[int | None, Option(metavar="N", help="Derive the tests from a fixed sample.")] = None,
+    overwrite: options.Overwrite = False,
+    columns: options.Columns = None,
+    file_labels: options.FileLabels = None,
+) -> None:
+    """Write your pairs and the tests of `eval --stress`, for a model that runs elsewhere."""
+    from nlikit.data.files import require_writable, write_table
+
+    require_writable(claim(out, overwrite, folder=False))
+    table = nlikit.stress_tests(file, limit=limit, columns=columns, file_labels=file_labels)
+    write_table(table, out)
+    print(f"Wrote {len(table):,} pairs, in {table.split.nunique()} sets, to {out}.")
 
 
 def _print(listing: "pd.DataFrame") -> None:

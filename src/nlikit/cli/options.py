@@ -22,7 +22,7 @@ Sets = Annotated[
     Option(metavar="NAMES", help="Set names with commas between, or adversarial, generalisation, all."),
 ]
 File = Annotated[
-    Path | None,
+    list[Path] | None,
     Option(
         metavar="FILE",
         help="Your own labelled pairs, in place of --sets: a file, a save_to_disk folder, or "
@@ -47,11 +47,17 @@ Labels = Annotated[
 Resample = Annotated[bool, Option("--resample", help="Also give the mean of ten draws of 90% of each set.")]
 Out = Annotated[Path | None, Option(metavar="DIR", help="Write the results into this folder.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace what stands at --out.")]
+Markdown = Annotated[bool, Option("--markdown", help="Print Markdown, for a pull request or a model card.")]
+Stress = Annotated[bool, Option("--stress", help="Also derive adversarial tests from each --file.")]
+TwoWay = Annotated[bool, Option("--two-way", help="Score every set as entailed or not.")]
+Precision = Annotated[
+    float | None, Option(metavar="PERCENT", help="Find the threshold for entailed that has this precision.")
+]
 Json = Annotated[bool, Option("--json", help="Print JSON in place of a table.")]
 Trust = Annotated[
     bool, Option("--trust", callback=_trust, help="Allow a checkpoint's own code and pickled weights.")
 ]
 
 
-def show(result: Any, as_json: bool) -> None:
-    print(json.dumps(result.to_json()) if as_json else repr(result))
+def show(result: Any, as_json: bool, markdown: bool = False) -> None:
+    print(json.dumps(result.to_json()) if as_json else result.markdown() if markdown else repr(result))

@@ -1,9 +1,10 @@
-"""`nlikit eval`, `score` and `compare`."""
+"""`nlikit eval`, `score`, `compare` and `rank`."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 import nlikit
 from nlikit.cli import options
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 def evaluate(
     model: Annotated[
-        str, Argument(help="A hub name or a folder; or several with commas between, as an ensemble.")
+        str, Argument(help="A hub name, a folder or module:function; or an ensemble, with commas between.")
     ],
     sets: options.Sets = None,
     file: options.File = None,
@@ -30,29 +31,28 @@ def evaluate(
     data: options.Data = None,
     columns: options.Columns = None,
     file_labels: options.FileLabels = None,
+    stress: options.Stress = False,
+    windows: Annotated[bool, Option("--windows", help="Read a long premise as overlapping windows.")] = False,
+    prompt: Annotated[
+        str | None, Option(metavar="default|FILE", help="Score a generative model with this prompt.")
+    ] = None,
+    two_way: options.TwoWay = False,
+    precision: options.Precision = None,
+    batch: Annotated[int, Option(metavar="N", help="For a function: the pairs in one call.")] = 256,
+    cache: Annotated[
+        str | None, Option(metavar="NAME", help="For a function: keep its answers under this name.")
+    ] = None,
     trust: options.Trust = False,
     as_json: options.Json = False,
+    markdown: options.Markdown = False,
 ) -> None:
-    """Score a Hugging Face checkpoint on the benchmark, or on your own pairs."""
-    if out:
-        claim(out, overwrite)
-    result = nlikit.evaluate(
-        _listed(model),
-        sets,
-        file=file,
-        limit=limit,
-        labels=labels,
-        resample=resample,
-        data=data,
-        columns=columns,
-        file_labels=file_labels,
-    )
-    _finish(result, out, overwrite, as_json)
+    """Score a model on the benchmark, or on your own pairs."""
+    _run(lambda model, **rest: nlikit.evaluate(_listed(model), **rest), **locals())
 
 
 def score(
     predictions: Annotated[
-        Path, Argument(help="One label a line, HANS's pairID,gold_label, or nlikit's own.")
+        Path, Argument(help="A file of labels, probabilities or logits, or a folder from --out.")
     ],
     sets: options.Sets = None,
     file: options.File = None,
@@ -63,22 +63,14 @@ def score(
     data: options.Data = None,
     columns: options.Columns = None,
     file_labels: options.FileLabels = None,
+    stress: options.Stress = False,
+    two_way: options.TwoWay = False,
+    precision: options.Precision = None,
     as_json: options.Json = False,
+    markdown: options.Markdown = False,
 ) -> None:
     """Score predictions that were made elsewhere."""
-    if out:
-        claim(out, overwrite)
-    result = nlikit.score(
-        predictions,
-        sets,
-        file=file,
-        labels=labels,
-        resample=resample,
-        data=data,
-        columns=columns,
-        file_labels=file_labels,
-    )
-    _finish(result, out, overwrite, as_json)
+    _run(nlikit.score, **locals())
 
 
 def compare(
@@ -86,20 +78,51 @@ def compare(
         str, Argument(help="A folder from --out, or several seeds' folders with commas between.")
     ],
     second: Annotated[str, Argument(help="The same, for the other side.")],
+    fail_below: Annotated[
+        float | None, Option(metavar="POINTS", help="Exit with 1 if a set is surely worse by more than this.")
+    ] = None,
     as_json: options.Json = False,
+    markdown: options.Markdown = False,
 ) -> None:
     """Give the paired differences between two results: the second minus the first."""
-    options.show(nlikit.compare(_listed(first), _listed(second)), as_json)
+    result = nlikit.compare(_listed(first), _listed(second), fail_below=fail_below)
+    options.show(result, as_json, markdown)
+    if result.failed or result.undecided:
+        log.warning("%s", " ".join(result.gate()))
+    raise Exit(int(bool(result.failed)))
+
+
+def rank(
+    folders: Annotated[list[str], Argument(metavar="DIR...", help="Folders from --out.")],
+    by: Annotated[
+        str | None, Option(metavar="NAMES", help="Sets or averages. Default: all the shared sets.")
+    ] = None,
+    as_json: options.Json = False,
+    markdown: options.Markdown = False,
+) -> None:
+    """Rank several results, and mark which differences are real."""
+    options.show(nlikit.rank(folders, by), as_json, markdown)
 
 
 def _listed(names: str) -> list[str]:
     return [names] if Path(names).is_dir() else names.split(",")
 
 
-def _finish(result: "Evaluation", out: Path | None, overwrite: bool, as_json: bool) -> None:
+def _run(
+    tool: Callable[..., "Evaluation"],
+    out: Path | None,
+    overwrite: bool,
+    as_json: bool,
+    markdown: bool,
+    trust: bool = False,
+    **arguments: Any,
+) -> None:
+    if out:
+        claim(out, overwrite)
+    result = tool(**arguments)
     for note in result.card.notes():
         log.warning("%s", note)
-    options.show(result, as_json)
+    options.show(result, as_json, markdown)
     if out:
         result.save(out, overwrite)
         log.info("The report card is %s.", out / "report.html")

@@ -86,6 +86,7 @@ class Benchmark:
         self.official = official
         self._sets: dict[str, EvalSet] = {}
         self._missed: set[str] = set()
+        self._faults: dict[str, InputError] = {}
 
     def load(self, name: str) -> EvalSet:
         name = choose("test set", name, SET_NAMES)
@@ -115,7 +116,14 @@ class Benchmark:
         return RECIPES[name]
 
     def _table(self, part: str) -> pd.DataFrame:
-        return _with_source(self.corpora.load(*part.split("/")), part)
+        """A part that could not be had is not tried again for each set that needs it."""
+        if part in self._faults:
+            raise self._faults[part]
+        try:
+            return _with_source(self.corpora.load(*part.split("/")), part)
+        except InputError as fault:
+            self._faults[part] = fault
+            raise
 
     def _build(self, name: str, recipe: Recipe) -> EvalSet:
         rows = recipe.build(*map(self._table, recipe.parts))

@@ -65,6 +65,12 @@ class EvalSet:
     categories: tuple[str, ...] = ()
     # Stored results leave the text out, and keep its fingerprint here.
     text_fingerprint: str | None = None
+    # For a stress test: the set that it was made from, whose index its rows keep.
+    derived_from: str | None = None
+
+    @property
+    def labelled(self) -> bool:
+        return self.rows.empty or bool(self.rows.label.notna().any())
 
     @property
     def in_benchmark(self) -> bool:
@@ -103,6 +109,7 @@ class EvalSet:
         table = self.rows.filter(["label", *LINEAGE, *self.categories]).reset_index(names="position")
         facts = {"name": self.name, "origin": self.origin, "total": self.total}
         table.attrs = facts | {"categories": list(self.categories), "text_fingerprint": self.fingerprint}
+        table.attrs |= {"derived_from": self.derived_from} if self.derived_from else {}
         return table
 
     @classmethod

@@ -28,6 +28,8 @@ COVERS = {
     "non-contradiction": (True, True, False),
 }
 LABELS = tuple(COVERS)
+# The prediction where a function's answer was no label. It covers no class, and so is always wrong.
+UNREADABLE = "unreadable"
 
 _SPELLINGS = {
     "entailment": "e entail entails entailed entailment support supports supported",
@@ -120,4 +122,9 @@ def label_codes(labels: Iterable[str]) -> np.ndarray:
 
 def covered(labels: Iterable[str]) -> np.ndarray:
     """For each label, which of `CLASSES` it allows: booleans of shape (n, 3)."""
-    return np.array(list(COVERS.values()))[label_codes(labels)]
+    names = labels if isinstance(labels, pd.Series) else pd.Series(list(labels), dtype=object)
+    read = names.ne(UNREADABLE).to_numpy(bool, na_value=True)
+    allowed = np.array(list(COVERS.values()))[
+        label_codes(names if read.all() else names.where(read, LABELS[0]))
+    ]
+    return allowed & read[:, None]

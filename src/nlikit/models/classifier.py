@@ -28,7 +28,9 @@ class Classifier:
         fingerprint: str | None,
         labels: Sequence[str],
         precision: Precision,
+        chunk: int = _CHUNK,
     ) -> None:
+        self.chunk = chunk
         self._load, self.labels, self.precision = load, tuple(labels), precision
         identity = (_VERSION, fingerprint, str(compute_dtype(precision)))
         self._cache = RowCache("predictions", *identity) if fingerprint else None
@@ -49,8 +51,8 @@ class Classifier:
         found = self._cache.get(keys) if self._cache else {}
         missing = list({key: row for row, key in enumerate(keys) if key not in found}.values())
         with progress("Predicting", len(missing)) as bar:
-            for start in range(0, len(missing), _CHUNK):
-                rows = missing[start : start + _CHUNK]
+            for start in range(0, len(missing), self.chunk):
+                rows = missing[start : start + self.chunk]
                 values = self._compute(pairs.iloc[rows], bar.update)
                 computed = {keys[row]: value.tobytes() for row, value in zip(rows, values, strict=True)}
                 found |= computed

@@ -1,69 +1,70 @@
-"""A plain function as a model: how an LLM or a service is scored."""
+"""A plain function as a model: how a hosted model or a service is scored."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import json
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from nlikit.data.labels import parse_order
+from nlikit.cache import RowCache, digest
+from nlikit.data.labels import UNREADABLE, Order
 from nlikit.data.pairs import TEXT
 from nlikit.errors import InputError
-from nlikit.scoring.predictions import from_labels, from_probabilities
+from nlikit.progress import progress
+from nlikit.scoring.answers import from_answers
+
+BATCH = 256
 
 
 @dataclass(frozen=True)
 class FunctionModel:
-    """`function` takes a list of (premise, hypothesis) and answers each pair once.
+    """`function` takes a list of up to `batch` (premise, hypothesis), and is asked each pair once.
 
-    An answer is a label, a mapping from labels to probabilities, or numbers that `order` gives a meaning.
+    With a `cache` name, the answers that could be read are kept under it, batch by batch.
     """
 
     function: Callable[[list[tuple[str, str]]], Any]
-    order: str | Sequence[str] | None = None
+    order: Order = None
+    batch: int = BATCH
+    cache: str | None = None
 
     def predict(self, pairs: pd.DataFrame) -> pd.DataFrame:
         row, distinct = pd.MultiIndex.from_frame(pairs[TEXT]).factorize()
-        answers = _listed(self.function(distinct.tolist()))
-        if len(answers) != len(distinct):
-            raise InputError(f"The function gave {len(answers):,} answers for {len(distinct):,} pairs.")
-        return self._table(answers).iloc[row].reset_index(drop=True)
+        keys = {digest(*pair): pair for pair in distinct}
+        cache = RowCache("predictions", "function", self.cache) if self.cache else None
+        found = {key: json.loads(value) for key, value in cache.get(keys).items()} if cache else {}
+        missing = [key for key in keys if key not in found]
+        with progress("Asking", len(missing)) as bar:
+            for start in range(0, len(missing), self.batch):
+                asked = missing[start : start + self.batch]
+                found |= zip(asked, self._answers([keys[key] for key in asked]), strict=True)
+                if cache:
+                    read = self._table([found[key] for key in asked]).prediction != UNREADABLE
+                    kept = (key for key, sound in zip(asked, read, strict=True) if sound)
+                    cache.put({key: json.dumps(found[key], default=_plain).encode() for key in kept})
+                bar.update(len(asked))
+        table = self._table([found[key] for key in keys])
+        if table.prediction.eq(UNREADABLE).all():
+            raise InputError(f"No answer of the function is a label. The first is {table.answer[0]}.")
+        return table.iloc[row].reset_index(drop=True)
+
+    def _answers(self, pairs: list[tuple[str, str]]) -> list[Any]:
+        answers = self.function(pairs)
+        if isinstance(answers, pd.DataFrame):
+            answers = answers.to_dict("records")
+        if isinstance(answers, str | Mapping) or not isinstance(answers, Iterable):
+            raise InputError(
+                "The function must take a list of (premise, hypothesis) and give an answer for each."
+            )
+        answers = answers.tolist() if hasattr(answers, "tolist") else list(answers)
+        if len(answers) != len(pairs):
+            raise InputError(f"The function gave {len(answers):,} answers for {len(pairs):,} pairs.")
+        return answers
 
     def _table(self, answers: list[Any]) -> pd.DataFrame:
-        if isinstance(answers[0], Mapping):
-            table = pd.DataFrame(answers)
-            return _checked(table.to_numpy(), parse_order(list(table.columns)))
-        if np.ndim(answers[0]) == 0:
-            return from_labels(answers, self.order, "labels=")
-        if self.order is None:
-            raise InputError(
-                'Name the columns of the probabilities, like labels="entailment,neutral,contradiction".'
-            )
-        return _checked(answers, parse_order(self.order))
+        return from_answers(answers, self.order, "labels=", from_a_function=True)
 
 
-def _listed(answers: Any) -> list[Any]:
-    if isinstance(answers, pd.DataFrame):
-        return answers.to_dict("records")
-    if isinstance(answers, str | Mapping) or not isinstance(answers, Iterable):
-        raise InputError(
-            "The function must take a list of (premise, hypothesis) and give an answer for each."
-        )
-    return answers.tolist() if hasattr(answers, "tolist") else list(answers)
-
-
-def _checked(answers: Any, labels: Sequence[str]) -> pd.DataFrame:
-    try:
-        values = np.array(answers, dtype=float).reshape(len(answers), len(labels))
-    except (TypeError, ValueError):
-        raise InputError(
-            f"Each answer must be {len(labels)} probabilities, for {', '.join(labels)}."
-        ) from None
-    sound = (values >= 0).all(axis=1) & np.isclose(values.sum(axis=1), 1, atol=0.02)
-    if not sound.all():
-        raise InputError(
-            f"Answer {sound.argmin() + 1} is {values[sound.argmin()].tolist()}, which are not probabilities "
-            "that add up to 1. Apply a softmax to logits."
-        )
-    return from_probabilities(values, labels)
+def _plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else str(value)

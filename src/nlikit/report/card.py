@@ -1,5 +1,7 @@
 """The report card: one self-contained HTML page about one model."""
 
+import shlex
+from collections.abc import Sequence
 from importlib.resources import files
 
 import jinja2
@@ -8,11 +10,11 @@ import pandas as pd
 
 from nlikit.report.papers import paper_table
 from nlikit.report.plots import BLUE, GREY, SERIES, Plot, panels
-from nlikit.report.shortcuts import MARGIN, shortcuts
-from nlikit.report.summary import summary_table
+from nlikit.report.shortcuts import MARGIN, Shortcut, shortcuts
+from nlikit.report.summary import entailment_table, summary_table
 from nlikit.report.table import HEADINGS, Cell, Table, interval, number
 from nlikit.scoring.calibration import calibration_error, confidence, reliability
-from nlikit.scoring.predictions import probability_columns
+from nlikit.scoring.predictions import with_probabilities
 from nlikit.scoring.scorecard import Scorecard, groupings
 from nlikit.scoring.statistics import wilson_interval
 
@@ -21,23 +23,59 @@ _SHOWN = 12
 _FEWEST_ROWS = 10
 
 
-def report_card(model: str, card: Scorecard) -> str:
+def report_card(model: str, card: Scorecard, remarks: Sequence[str] = ()) -> str:
     paper = paper_table(3).loc[BASELINES]
     paper = paper[[name for name in paper if card.has_benchmark(name)]]
-    has_probabilities = all(probability_columns(scored.predictions[0]) for scored in card.sets.values())
-    bins = reliability(card.sets.values()) if has_probabilities else None
+    # A derived set repeats its source's pairs.
+    own = Scorecard(scored for scored in card.sets.values() if not scored.test_set.derived_from)
+    has_probabilities = any(with_probabilities(scored.predictions[0]).any() for scored in own.sets.values())
+    bins, found = reliability(own.sets.values()) if has_probabilities else None, shortcuts(card)
     template = (files("nlikit.report") / "card.html").read_text(encoding="utf-8")
     return jinja2.Template(template, autoescape=True).render(
         model=model,
         notes=card.notes(),
-        shortcuts=shortcuts(card),
+        shortcuts=found,
+        next_step=_next_step(model, card, found),
         margin=MARGIN,
+        labelled=bool(card.sets),
         scores=_scores(card, paper),
         baselines=None if paper.empty else baseline_plot(card, paper),
-        weakest=_weakest(card),
-        errors=_confident_errors(card) if has_probabilities else [],
+        entailment=entailment_table(card),
+        remarks=remarks,
+        weakest=_weakest(own),
+        errors=_confident_errors(own) if has_probabilities else [],
         reliability=None if bins is None else reliability_plot(bins, calibration_error(bins)),
     )
+
+
+def _next_step(model: str, card: Scorecard, found: Sequence[Shortcut]) -> tuple[str, list[str]]:
+    """A sentence, and the commands that follow from it. Capitals stand for the user's own paths."""
+    sets, answers = [scored.test_set for scored in card.answered.values()], {one.answer for one in found}
+    own, stressed = any(one.origin == "file" for one in sets), any(one.derived_from for one in sets)
+    name = "MODEL" if model.startswith("-") else shlex.quote(model)
+    pairs = " --file FILE" * own + " --stress" * stressed
+    if own and not stressed:
+        return "Derive the adversarial tests from your own pairs:", [
+            f"nlikit eval {name} --file FILE --stress --out DIR"
+        ]
+    if "yes" in answers:
+        commands = [
+            f"nlikit harden {name}{' --train OTHER_PAIRS' * (own and bool(card.sets))} --out hardened",
+            f"nlikit eval hardened{pairs} --out after",
+            "nlikit compare THIS_FOLDER after --fail-below 1",
+        ]
+        return "Train against these shortcuts, and check that nothing got worse:", commands[
+            : 3 if card.sets else 2
+        ]
+    if not found:
+        return "Score the adversarial sets together with MNLI and SNLI:", [f"nlikit eval {name} --out DIR"]
+    if "cannot tell" in answers and any(one.sampled for one in sets):
+        return "Four times the rows halve an interval. Score them all:", [
+            f"nlikit eval {name}{pairs} --out DIR"
+        ]
+    return "Keep this folder, and gate the next model on it:", [
+        "nlikit compare THIS_FOLDER NEW --fail-below 1"
+    ]
 
 
 def _scores(card: Scorecard, paper: pd.DataFrame) -> Table:
@@ -89,6 +127,7 @@ def _confident_errors(card: Scorecard) -> list[dict]:
             prediction=scored.predictions[0].prediction.to_numpy(),
             confidence=100 * confidence(scored),
         )[~scored.right[0]]
+        .dropna(subset="confidence")
         .nlargest(each, "confidence")
         for name, scored in card.sets.items()
     ]

@@ -4,19 +4,21 @@ Each test sets rows on which a shortcut misleads against rows on which it does n
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from nlikit.data.labels import covered
-from nlikit.data.pairs import words
+from nlikit.data.pairs import TEXT, words
+from nlikit.data.stress import FEWEST_ROWS, kind_of
 from nlikit.report.table import interval, number
 from nlikit.scoring.comparison import change
 from nlikit.scoring.scorecard import Scorecard
 from nlikit.scoring.scores import Estimate, Scored
+from nlikit.scoring.stress import Stress, stresses
 
 MARGIN = 5.0
-_FEWEST_ROWS = 20
+_EXAMPLES = 2
 _NEGATIONS = {"no", "not", "n't", "never", "nobody", "nothing", "none", "cannot"}
 _OVERLAP = "Takes shared words for entailment"
 _NEGATION = "Takes a negation for a contradiction"
@@ -36,6 +38,9 @@ class Shortcut:
     habit: str
     answer: str
     evidence: str
+    # The drop in accuracy or, without labels, the flip rate; and some pairs whose answer the edit changed.
+    size: float = 0
+    flipped: tuple[dict[str, str], ...] = ()
 
 
 def shortcuts(card: Scorecard) -> list[Shortcut]:
@@ -44,10 +49,43 @@ def shortcuts(card: Scorecard) -> list[Shortcut]:
         for habit, hard, easy in _BY_SETS
         if card.has_benchmark(hard) and card.has_benchmark(easy)
     ]
+    stressed = stresses(card)
+    found += map(_stressed, stressed.values())
+    tested = {*stressed, *(stress.after.test_set.derived_from for stress in stressed.values())}
     for name, scored in card.sets.items():
-        if name == "IS-SD" or not card.has_benchmark(name):
+        if name == "IS-SD" or not (card.has_benchmark(name) or name in tested):
             found += _within(scored)
-    return sorted(found, key=lambda shortcut: shortcut.answer != "yes")
+    return sorted(found, key=lambda shortcut: (shortcut.answer != "yes", -shortcut.size))
+
+
+def _stressed(stress: Stress) -> Shortcut:
+    test_set, flips = stress.after.test_set, stress.flip_rate
+    test, changed = kind_of(test_set), ""
+    if flips:
+        changed = f"{number(flips.score)}% {interval(flips.ci)} of the answers on {test_set.name} changed."
+    if flips and not stress.change:
+        answer = "yes" if flips.ci[0] > MARGIN else "no" if flips.ci[1] < MARGIN else "cannot tell"
+        return Shortcut(test.shortcut, answer, changed, flips.score, _flipped(stress))
+    others = "on the other rows" if test.subset else "on the same rows unedited"
+    judged = _judge(
+        test.shortcut, stress.after.estimate, f"on {test_set.name}", stress.before.estimate, others
+    )
+    return replace(judged, evidence=f"{judged.evidence} {changed}".strip(), flipped=_flipped(stress))
+
+
+def _flipped(stress: Stress) -> tuple[dict[str, str], ...]:
+    """The shortest pairs whose answer changed; where there are labels, from right to wrong."""
+    if stress.flipped is None or "premise" not in stress.after.test_set.rows:
+        return ()
+    before, after = stress.before, stress.after
+    chosen = stress.flipped & (before.right[0] & ~after.right[0] if stress.change else True)
+    pairs = after.test_set.rows[TEXT].reset_index(drop=True)
+    pairs = pairs.assign(
+        was=before.predictions[0].prediction.to_numpy(), now=after.predictions[0].prediction.to_numpy()
+    )[chosen]
+    return tuple(
+        pairs.loc[(pairs.premise + pairs.hypothesis).str.len().nsmallest(_EXAMPLES).index].to_dict("records")
+    )
 
 
 def _within(scored: Scored) -> Iterator[Shortcut]:
@@ -71,7 +109,7 @@ def _within(scored: Scored) -> Iterator[Shortcut]:
         )
         if is_hans:  # All its pairs have the cue, and its two halves are built alike.
             easy, easy_rows = np.flatnonzero(cue & agrees), f"on those that are {label}"
-        if min(len(hard), len(easy)) >= _FEWEST_ROWS and (habit == _OVERLAP or not is_hans):
+        if min(len(hard), len(easy)) >= FEWEST_ROWS and (habit == _OVERLAP or not is_hans):
             yield _judge(habit, scored.part(hard).estimate, hard_rows, scored.part(easy).estimate, easy_rows)
 
 
@@ -81,4 +119,4 @@ def _judge(habit: str, hard: Estimate, hard_rows: str, easy: Estimate, easy_rows
     # A model that fails on the easy rows too has nothing to lose, and is not cleared by that.
     answer = "yes" if low > MARGIN else "no" if high < MARGIN and easy.ci[0] > 50 else "cannot tell"
     scores = f"{number(hard.score)} {hard_rows}, against {number(easy.score)} {easy_rows}"
-    return Shortcut(habit, answer, f"{scores}: a drop of {number(drop)} {interval((low, high))}.")
+    return Shortcut(habit, answer, f"{scores}: a drop of {number(drop)} {interval((low, high))}.", drop)

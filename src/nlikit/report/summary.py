@@ -1,33 +1,99 @@
-"""One model's scores, or one comparison, with a row a set."""
+"""What the commands print: one model's scores, a comparison, or a ranking."""
 
-from collections.abc import Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import pandas as pd
 
-from nlikit.report.scores import difference_cell
-from nlikit.report.table import Cell, Table, interval, number
-from nlikit.scoring.comparison import Difference
+from nlikit.report.prose import listed
+from nlikit.report.scores import difference_cell, score_cell
+from nlikit.report.table import HEADINGS, Cell, Table, interval, number
+from nlikit.scoring.comparison import Difference, Place
+from nlikit.scoring.entailed import auroc, balanced_accuracy, can_ask
 from nlikit.scoring.resample import resampled_test_set
 from nlikit.scoring.scorecard import Scorecard
 from nlikit.scoring.scores import Estimate
+from nlikit.scoring.stress import stresses
+
+_MOST_COLUMNS = 4
 
 
-def summary_table(card: Scorecard, resample: bool = False) -> Table:
-    rows = {}
-    for name in [*card.sets, *card.averages]:
-        row = {"score": number(card[name].score), "95% interval": interval(card[name].ci)}
-        if name in card.sets:
-            test_set = card.sets[name].test_set
-            size = f"{len(test_set.rows):,}" + f" of {test_set.total:,}" * test_set.sampled
-            row |= {"rows": size, "metric": test_set.metric, "origin": test_set.origin}
-            if resample:
-                mean, ci, _ = resampled_test_set(card.sets[name])
-                row["mean of ten 90% draws"] = f"{number(mean)} {interval(ci)}"
-        rows[name if name in card.sets else f"{name} average"] = row
-    return Table(pd.DataFrame(rows).T.fillna(""), " ".join(card.notes()))
+class Shown(ABC):
+    """A result that is a table in a terminal, in Jupyter and in Markdown."""
+
+    @abstractmethod
+    def table(self) -> Table: ...
+
+    def __repr__(self) -> str:
+        return repr(self.table())
+
+    def _repr_html_(self) -> str:
+        return self.table()._repr_html_()
+
+    def markdown(self) -> str:
+        return self.table().markdown()
 
 
-def comparison_table(first: Scorecard, second: Scorecard, found: Mapping[str, Difference]) -> Table:
+def summary_table(card: Scorecard, resample: bool = False, remarks: Sequence[str] = ()) -> Table:
+    rows, stressed = {}, stresses(card)
+    for name in [*card.answered, *card.averages]:
+        row: dict[str, object] = {}
+        if name in card:
+            row = {"score": number(card[name].score), "95% interval": interval(card[name].ci)}
+        if name in card.answered:
+            test_set = card.answered[name].test_set
+            row["rows"] = f"{len(test_set.rows):,}" + f" of {test_set.total:,}" * test_set.sampled
+            row |= {} if stressed else {"metric": test_set.metric, "origin": test_set.origin}
+        if resample and name in card.sets:
+            mean, ci, _ = resampled_test_set(card.sets[name])
+            row["mean of ten 90% draws"] = f"{number(mean)} {interval(ci)}"
+        if found := stressed.get(name):
+            row |= {"change": difference_cell(found.change)} if found.change else {}
+            row |= {"flip rate": score_cell(flips)} if (flips := found.flip_rate) else {}
+        rows[name if name in card.answered else f"{name} average"] = row
+    key = (
+        "A change is against the same rows unedited or, for a subset, against the rest; * is significant. "
+        "The flip rate is the percentage of answers that changed."
+    )
+    table = pd.DataFrame(list(rows.values()), list(rows)).fillna("")
+    table = table[sorted(table, key=lambda column: column == "flip rate")]
+    return Table(table, " ".join([*[key] * bool(stressed), *remarks, *card.notes()]))
+
+
+def entailment_table(card: Scorecard) -> Table | None:
+    rows = {
+        name: {
+            "balanced accuracy": score_cell(balanced_accuracy(scored)),
+            "AUROC": score_cell(area) if (area := auroc(scored)) else "–",
+        }
+        for name, scored in card.sets.items()
+        if can_ask(scored) and not scored.test_set.derived_from
+    }
+    caption = (
+        "Balanced accuracy is the mean of the accuracies on entailed pairs and on the others. AUROC is how "
+        "often an entailed pair gets the higher probability of entailment. Chance is 50 for both."
+    )
+    return Table(pd.DataFrame(rows).T, caption) if rows else None
+
+
+def threshold_remark(name: str, found: Mapping[str, Any]) -> str:
+    if found["threshold"] is None:
+        return f"On {name}, no threshold reaches a precision of {found['target']:g}."
+    precision, recall = (
+        "unknown" if found[key] is None else f"{number(found[key])} {interval(found[f'{key}_ci'])}"
+        for key in ("precision", "recall")
+    )
+    return (
+        f"On {name}, a probability of entailment from {found['threshold']:.6g} reaches a precision of "
+        f"{found['target']:g} on {found['chosen_on']:,} rows. On the other {found['n']:,}, its precision is "
+        f"{precision} and its recall {recall}."
+    )
+
+
+def comparison_table(
+    first: Scorecard, second: Scorecard, found: Mapping[str, Difference], remarks: Sequence[str] = ()
+) -> Table:
     def cell(estimate: Estimate) -> Cell:
         seeds = (f"({', '.join(map(number, estimate.seeds))})",) * (len(estimate.seeds) > 1)
         return Cell(number(estimate.score), seeds)
@@ -42,12 +108,34 @@ def comparison_table(first: Scorecard, second: Scorecard, found: Mapping[str, Di
         }
         for name, difference in found.items()
     }
-    caption = "Second minus first, with a paired 95% interval. * is significant after Holm's correction."
+    caption = ["Second minus first, with a paired 95% interval. * is significant after Holm's correction."]
     if max(first.seeds, second.seeds) > 1:
-        caption += (
-            " Results on one side are taken for seeds. Scores are medians, and differences are of means."
+        caption.append(
+            "Results on one side are taken for seeds. Scores are medians, and differences are of means."
         )
-    one_seed = " With one run on a side, this says nothing of other seeds." * (
-        min(first.seeds, second.seeds) == 1
+    if min(first.seeds, second.seeds) == 1:
+        caption.append("With one run on a side, this says nothing of other seeds.")
+    return Table(pd.DataFrame(rows).T, " ".join([*caption, *remarks]))
+
+
+def ranking_table(places: Sequence[Place], cards: Mapping[str, Scorecard], by: Sequence[str]) -> Table:
+    numbers = {place.name: str(rank) for rank, place in enumerate(places, 1)}
+    averages = [
+        name for name in ("adversarial", "generalisation") if all(name in card for card in cards.values())
+    ]
+    parts = [] if len(by) == 1 else by if len(by) <= _MOST_COLUMNS else averages
+    rows = {
+        name: {
+            "rank": numbers[name],
+            "score": score_cell(estimate),
+            "surely ahead of": ", ".join(numbers[other] for other in beats) or "–",
+            **{HEADINGS.get(part, part): score_cell(cards[name][part]) for part in parts},
+        }
+        for name, estimate, beats in places
+    }
+    caption = (
+        f"The score is {'the mean of' if len(by) > 1 else 'that on'} {listed(by)}, on the same rows for all, "
+        "with its 95% interval. One is surely ahead if the paired difference is significant after "
+        "Holm's correction over all pairs."
     )
-    return Table(pd.DataFrame(rows).T, caption + one_seed)
+    return Table(pd.DataFrame(rows).T, caption)

@@ -2,13 +2,16 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from nlikit.cache import digest
 from nlikit.models.checkpoint import checkpoint_fingerprint
 from nlikit.models.model import MeanModel, Model
+from nlikit.models.prompt import load_prompt
 from nlikit.runs.results import Input, Results, Step
 from nlikit.runs.rows import Pairs, SetRows
 from nlikit.scoring.predictions import mean_predictions, probability_columns
@@ -51,18 +54,27 @@ class Predictions(Step):
 
 
 class Checkpoint(Predictor, Input):
-    """A trained Hugging Face checkpoint. `labels` states the order of its outputs."""
+    """A trained Hugging Face checkpoint. `labels` states the order of its outputs.
+
+    One that writes text is asked a `prompt`. `precision` is as in `Training`.
+    """
 
     name: str
     labels: str | None = None
+    prompt: str | None = None
+    precision: Literal["full", "mixed"] | None = None
 
     def model(self, study: Results) -> Model:
         from nlikit.models.load import load_classifier
+        from nlikit.models.prompted import load_prompted
 
-        return load_classifier(self.name, self.labels)
+        if self.prompt:
+            return load_prompted(self.name, load_prompt(self.prompt), self.precision)
+        return load_classifier(self.name, self.labels, self.precision)
 
     def fingerprint(self, study: Results) -> str:
-        return checkpoint_fingerprint(self.name)
+        weights = checkpoint_fingerprint(self.name)
+        return digest(weights, load_prompt(self.prompt).describe()) if self.prompt else weights
 
 
 class Ensemble(Predictor):

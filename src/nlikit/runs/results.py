@@ -128,6 +128,12 @@ class Results(Sources):
     def _replayed(self, step: Step) -> Entry:
         if self.recording and (entry := self.recording.read(self._describe(step))):
             return entry
+        if self.recording and not self.recording.folder.is_dir():
+            raise InputError(
+                "This result is not in the recording, which is in nlikit's repository and not its package. "
+                "Copy book/results from a clone into a folder from `nlikit init`, or compute a study "
+                "yourself with `nlikit book --profile demo --live`."
+            )
         raise InputError(
             "This result is not in the recording, which holds the cpu profile with the notebooks' own "
             f"parameters. Run in mode live (`nlikit book --live`) to compute it: {self._describe(step)}"

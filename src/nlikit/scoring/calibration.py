@@ -6,20 +6,21 @@ import numpy as np
 import pandas as pd
 
 from nlikit.data.labels import covered
-from nlikit.scoring.predictions import probability_columns
+from nlikit.scoring.predictions import probability_columns, with_probabilities
 from nlikit.scoring.scores import Scored
 
 _BINS = 10
 
 
 def confidence(scored: Scored) -> np.ndarray:
-    """The probability of the answer as it is scored: on a two-way set, of both classes that it merges."""
+    """The probability of the answer as it is scored, or NaN. On a two-way set it is that of both classes."""
     table, gold = scored.predictions[0], scored.test_set.rows.label
     labels, answers = probability_columns(table), covered(table.prediction)
     for merged in {"non-entailment", "non-contradiction"} & set(gold.unique()):
         classes = covered([merged])
         answers = np.where((answers & classes).any(axis=1, keepdims=True), answers | classes, answers)
-    return (table[labels].to_numpy(float) * (answers @ covered(labels).T)).sum(axis=1)
+    sure = (table[labels].to_numpy(float) * (answers @ covered(labels).T)).sum(axis=1)
+    return np.where(with_probabilities(table), sure, np.nan)
 
 
 def reliability(sets: Iterable[Scored]) -> pd.DataFrame:
@@ -27,6 +28,7 @@ def reliability(sets: Iterable[Scored]) -> pd.DataFrame:
     rows = pd.concat(
         pd.DataFrame({"confidence": confidence(part), "accuracy": part.right[0]}) for part in sets
     )
+    rows = rows.dropna()  # those without probabilities
     bins = rows.groupby(np.minimum(rows.confidence.to_numpy() * _BINS, _BINS - 1).astype(int))
     return (100 * bins.mean()).assign(rows=bins.size())
 

@@ -1,15 +1,18 @@
 """Paired differences between two scorecards, and what they say about a claim."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import product
-from typing import Literal
+from itertools import combinations, product
+from typing import Literal, NamedTuple
 
 import numpy as np
 
+from nlikit.data.evalset import LINEAGE, EvalSet
+from nlikit.data.pairs import TEXT
 from nlikit.errors import InputError
+from nlikit.progress import log
 from nlikit.scoring.scorecard import AVERAGES, Scorecard
-from nlikit.scoring.scores import Estimate
+from nlikit.scoring.scores import Estimate, Scored, mean_of
 from nlikit.scoring.statistics import detectable, holm, student
 from nlikit.scoring.uncertainty import Measurement, standard_error, weighted_sum
 
@@ -98,6 +101,65 @@ def _tested(parts: Sequence[Measurement]) -> Difference:
     return Difference(value, (low, high), p, p, provisional, min(detectable(error, freedom), 100))
 
 
+class Place(NamedTuple):
+    name: str
+    estimate: Estimate
+    beats: list[str]
+
+
+def ranked(cards: Mapping[str, Scorecard], names: Sequence[str]) -> list[Place]:
+    """By the mean of the sets `names`, best first. Holm's correction is over all pairs of cards."""
+    means = {
+        title: card[names[0]] if len(names) == 1 else mean_of([card[name] for name in names])
+        for title, card in cards.items()
+    }
+    order = sorted(cards, key=lambda title: -means[title].score)
+    pairs = list(combinations(order, 2))
+    adjusted = holm([mean_difference([cards[worse]], [cards[better]], names).p for better, worse in pairs])
+    sure = [pair for pair, p in zip(pairs, adjusted, strict=True) if p < LEVEL]
+    return [
+        Place(title, means[title], [worse for better, worse in sure if better == title]) for title in order
+    ]
+
+
+def on_shared_rows(cards: Sequence[Scorecard]) -> list[Scorecard]:
+    """Where the samples of a set lie one within another, every card is cut to the smallest.
+
+    Equal rows become one set, whatever their files were called, so that they are paired.
+    """
+    smallest: dict[str, EvalSet] = {}
+    for test_set in sorted(
+        (part.test_set for card in cards for part in card.sets.values()), key=lambda found: len(found.rows)
+    ):
+        smallest.setdefault(test_set.name, test_set)
+
+    def cut(name: str, scored: Scored) -> Scored:
+        shared, own = smallest[name], scored.test_set
+        if own.same_rows(shared):
+            return replace(scored, test_set=shared)
+        places = own.rows.index.get_indexer(shared.rows.index)
+        if (places < 0).any() or own.total != shared.total:
+            return scored
+        part = scored.part(places)
+        # A recorded set has no text, so there its rows are known by their sources.
+        known_by = ["label", *(LINEAGE if own.text_fingerprint else TEXT)]
+        if (part.test_set.rows[known_by].to_numpy() != shared.rows[known_by].to_numpy()).any():
+            return scored
+        return replace(part, test_set=shared)
+
+    shared = [Scorecard([cut(*item) for item in card.sets.items()], card.paired) for card in cards]
+    sizes = [
+        (name, len(part.test_set.rows), len(new.sets[name].test_set.rows))
+        for old, new in zip(cards, shared, strict=True)
+        for name, part in old.sets.items()
+    ]
+    if nested := dict.fromkeys(f"{after:,} of {name}" for name, before, after in sizes if after < before):
+        log.info(
+            "The samples differ in size, so the rows that they share are compared: %s.", ", ".join(nested)
+        )
+    return shared
+
+
 def require_same_rows(first: Scorecard, second: Scorecard, name: str) -> None:
     if name not in first.sets:
         for part in AVERAGES[name]:
@@ -106,5 +168,5 @@ def require_same_rows(first: Scorecard, second: Scorecard, name: str) -> None:
         sizes = " and ".join(f"{len(card.sets[name].test_set.rows):,}" for card in (first, second))
         raise InputError(
             f"{name} was scored on different rows ({sizes} of them), so the results cannot be paired. "
-            "Score both on the same data, with the same --limit."
+            "Score both on the same data."
         )

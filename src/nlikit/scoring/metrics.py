@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from nlikit.data.labels import covered
+from nlikit.data.labels import UNREADABLE, covered
 from nlikit.scoring.predictions import two_way_label
 
 
@@ -41,6 +41,9 @@ def _confusions(predictions: pd.DataFrame, gold: pd.Series) -> np.ndarray:
     either = covered([merged])[0] if merged else np.zeros(3, dtype=bool)
     classes = np.where(either, either.argmax(), np.arange(3))
     truth, said = (classes[covered(labels).argmax(axis=1)] for labels in (gold, predictions.prediction))
+    said = np.where(
+        predictions.prediction.to_numpy() == UNREADABLE, classes[np.where(truth == classes[0], 2, 0)], said
+    )
     return np.eye(9)[3 * truth + said]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from nlikit.data.labels import LABELS, covered, label_name, parse_order
+from nlikit.data.labels import LABELS, covered
 from nlikit.errors import InputError
 
 
@@ -17,25 +17,18 @@ def from_probabilities(probabilities: np.ndarray, labels: Sequence[str]) -> pd.D
     return table
 
 
-def from_labels(
-    answers: Sequence[object], order: str | Sequence[str] | None = None, option: str = "--labels"
-) -> pd.DataFrame:
-    """From labels in any spelling, or from the integers that `order` names."""
-    spelt = pd.Series([str(answer).strip() for answer in answers], dtype="str")
-    numbered = {str(number): label for number, label in enumerate(parse_order(order))} if order else {}
-    labels = spelt.map({answer: numbered.get(answer) or label_name(answer) for answer in spelt.unique()})
-    if labels.isna().any():
-        row = int(labels.isna().argmax())
-        hint = f" State what the integers mean with {option}, like entailment,neutral,contradiction."
-        raise InputError(
-            f"Prediction {row + 1} is {spelt[row][:80]!r}, which is not a label."
-            + hint * (spelt[row].isdigit() and not order)
-        )
-    return pd.DataFrame({"prediction": labels.astype("str")})
+def from_labels(labels: Sequence[str]) -> pd.DataFrame:
+    return pd.DataFrame({"prediction": pd.array(list(labels), "str")})
 
 
 def probability_columns(predictions: pd.DataFrame) -> list[str]:
     return [label for label in LABELS if label in predictions]
+
+
+def with_probabilities(predictions: pd.DataFrame) -> np.ndarray:
+    """Whether each row has them."""
+    labels = probability_columns(predictions)
+    return predictions[labels].notna().all(axis=1).to_numpy() & bool(labels)
 
 
 def class_probabilities(predictions: pd.DataFrame) -> np.ndarray:
@@ -54,8 +47,12 @@ def two_way_label(predictions: pd.DataFrame) -> str | None:
 def mean_predictions(members: Sequence[pd.DataFrame]) -> pd.DataFrame:
     """An ensemble's predictions: the mean of its members' probabilities."""
     labels = probability_columns(members[0])
-    if not labels or any(probability_columns(member) != labels for member in members):
-        raise InputError("The members of an ensemble must give probabilities over the same labels.")
+    if any(
+        probability_columns(member) != labels or not with_probabilities(member).all() for member in members
+    ):
+        raise InputError(
+            "The members of an ensemble must give probabilities for every pair, over the same labels."
+        )
     mean = np.mean([member[labels].to_numpy(np.float32) for member in members], axis=0)
     cut = [member.truncated.to_numpy() for member in members if "truncated" in member]
     return from_probabilities(mean, labels).assign(**{"truncated": np.any(cut, axis=0)} if cut else {})

@@ -1,11 +1,13 @@
 """A model's scores on several test sets, with the paper's averages."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from nlikit.data.evalset import ADVERSARIAL, GENERALISATION, STRESS
+from nlikit.data.labels import UNREADABLE
 from nlikit.scoring.predictions import two_way_label
 from nlikit.scoring.scores import Estimate, Scored, mean_of
 
@@ -19,14 +21,20 @@ AVERAGES = {
 class Scorecard:
     """`card["IS-SD"]` or `card["adversarial"]` is an `Estimate`. An average needs all of its sets.
 
-    Cards that are `paired` have the same seeds in the same order, as the methods of a study have.
+    Cards that are `paired` have the same seeds in the same order, as the methods of a study have. `absent`
+    says why other sets were not scored. `answered` has the `sets`, and also those without labels.
     """
 
-    def __init__(self, scored: Iterable[Scored], paired: bool = False) -> None:
-        scored, self.paired = list(scored), paired
+    def __init__(
+        self, scored: Iterable[Scored], paired: bool = False, absent: Mapping[str, str] | None = None
+    ) -> None:
+        scored, self.paired, self.absent = list(scored), paired, dict(absent or {})
         self.two_way = next(filter(None, map(_merging, scored)), None)
         self.left_out = [part.test_set.name for part in scored if _inexpressible(part)]
-        self.sets = {part.test_set.name: part for part in scored if part.test_set.name not in self.left_out}
+        self.answered = {
+            part.test_set.name: part for part in scored if part.test_set.name not in self.left_out
+        }
+        self.sets = {name: part for name, part in self.answered.items() if part.test_set.labelled}
 
     def __contains__(self, name: str) -> bool:
         return name in self.sets or (name in AVERAGES and all(part in self for part in AVERAGES[name]))
@@ -57,9 +65,15 @@ class Scorecard:
             notes.append(f"These predictions are two-way: {self.two_way} is right for either of its classes.")
         if self.left_out:
             notes.append(f"Left out, since a two-way model cannot answer them: {', '.join(self.left_out)}.")
-        if cut := {name: count for name, part in self.sets.items() if (count := _truncated(part))}:
+        for reason in dict.fromkeys(self.absent.values()):
+            names = ", ".join(name for name, why in self.absent.items() if why == reason)
+            notes.append(f"Left out: {names}, because {reason.rstrip('.')}.")
+        if cut := {name: count for name, part in self.answered.items() if (count := _truncated(part))}:
             counts = ", ".join(f"{count:,} in {name}" for name, count in cut.items())
-            notes.append(f"Pairs were truncated to fit the model: {counts}.")
+            windowed = any("window" in part.predictions[0] for part in self.answered.values())
+            remedy = " `nlikit eval --windows` reads a long premise whole." * (not windowed)
+            notes.append(f"Pairs were truncated to fit the model: {counts}.{remedy}")
+        notes += filter(None, map(_unreadable, self.answered.values()))
         return notes + self._oddities()
 
     def _oddities(self) -> list[str]:
@@ -72,25 +86,27 @@ class Scorecard:
 
     def to_json(self) -> dict[str, Any]:
         return {
-            "sets": {name: self._summary(name) for name in self.sets},
+            "sets": {name: self._summary(name) for name in self.answered},
             "averages": {name: self[name].score if name in self.averages else None for name in AVERAGES},
             "average_ci": {name: list(self[name].ci) for name in self.averages},
             "two_way": self.two_way is not None,
-            "left_out": self.left_out,
+            "left_out": [*self.left_out, *self.absent],
+            "why_left_out": dict.fromkeys(self.left_out, "a two-way model cannot answer it") | self.absent,
             "notes": self.notes(),
         }
 
     def _summary(self, name: str) -> dict[str, Any]:
-        scored, estimate = self.sets[name], self[name]
+        scored, estimate = self.answered[name], self[name] if name in self.sets else None
         return {
             "n": len(scored.test_set.rows),
             "metric": scored.test_set.metric,
-            "score": estimate.score,
-            "ci": list(estimate.ci),
+            "score": estimate and estimate.score,
+            "ci": estimate and list(estimate.ci),
             "origin": scored.test_set.origin,
             "total": scored.test_set.total,
             "truncated": _truncated(scored),
-            "breakdowns": {by[0]: _records(scored.breakdown(*by)) for by in groupings(scored)},
+            "unreadable": int(scored.predictions[0].prediction.eq(UNREADABLE).sum()),
+            "breakdowns": {by[0]: _records(scored.breakdown(*by)) for by in groupings(scored) if estimate},
         }
 
 
@@ -109,6 +125,17 @@ def _truncated(scored: Scored) -> int:
     return int(scored.predictions[0].get("truncated", pd.Series()).sum())
 
 
+def _unreadable(scored: Scored) -> str | None:
+    table = scored.predictions[0]
+    if not len(places := np.flatnonzero(table.prediction == UNREADABLE)):
+        return None
+    shown = ", ".join(
+        f"row {scored.test_set.rows.index[at] + 1} has {table.answer.iloc[at][:60]}" for at in places[:3]
+    )
+    count = f"{len(places):,} of the answers"
+    return f"In {scored.test_set.name}, {count} could not be read, and count as wrong: {shown}."
+
+
 def _merging(scored: Scored) -> str | None:
     """The model's two-way label, unless that is just how it spelt its answers to a two-way set."""
     merged = two_way_label(scored.predictions[0])
@@ -123,4 +150,6 @@ def _inexpressible(scored: Scored) -> bool:
     """Whether the set's two-way label cuts across the model's, so that most answers would count as right."""
     merged = two_way_label(scored.predictions[0])
     asked = {"non-entailment", "non-contradiction"} & set(scored.test_set.rows.label.unique())
+    if scored.test_set.derived_from and scored.test_set.name.endswith(":swap"):
+        asked = {"non-contradiction"}  # with or without labels
     return merged is not None and bool(asked) and merged not in asked

@@ -41,6 +41,13 @@ def mean_of(estimates: Sequence[Estimate]) -> Estimate:
     return Estimate.of(score, measurement, lowest=min(0, *(estimate.ci[0] for estimate in estimates)))
 
 
+def rate(hits: np.ndarray, premises: np.ndarray) -> Estimate:
+    """The percentage of rows that are `hits`."""
+    score = 100 * float(hits.mean())
+    measurement = Measurement.of_rows(np.array([score]), premises, (100 * hits[:, None] - score) / len(hits))
+    return Estimate(score, _wilson(score, len(hits), measurement), (score,), measurement)
+
+
 @dataclass(frozen=True, eq=False)
 class Scored:
     """A test set, and a table of predictions for it from each seed."""
@@ -93,6 +100,9 @@ class Scored:
         part = replace(self.test_set, name=name, rows=self.test_set.rows.iloc[positions])
         return Scored(part, [table.iloc[positions] for table in self.predictions])
 
+    def relabelled(self, labels: pd.Series) -> "Scored":
+        return replace(self, test_set=replace(self.test_set, rows=self.test_set.rows.assign(label=labels)))
+
     def breakdown(self, *by: str) -> pd.DataFrame:
         """`n`, `score` and its interval for each value of the set's own categories, or of `label`."""
         columns = [choose("category", column, ["label", *self.test_set.categories]) for column in by]
@@ -111,18 +121,30 @@ class Scored:
     def oddities(self) -> list[str]:
         """What suggests a broken model or a wrong label order. `{}` stands for the set's name."""
         runs = len(self.predictions)
-        built_to_defeat = self.test_set.in_benchmark and self.test_set.name in _BUILT_TO_DEFEAT
+        known = self.test_set.in_benchmark and self.test_set.name in _BUILT_TO_DEFEAT
+        built_to_defeat = known or self.test_set.derived_from
         varied = len(self.test_set.rows) >= 20 and self.test_set.rows.label.nunique() > 1
         found: Counter[str] = Counter()
         for table, right in zip(self.predictions, self.right, strict=True):
             if varied and table.prediction.nunique() == 1:
                 found[f"predicts {table.prediction.iloc[0]} for every row of {{}}"] += 1
+            elif self._lacks_contradictions(table):
+                fault = (
+                    "answers contradiction, which counts as wrong on {} since no pair there has that label"
+                )
+                found[f"{fault} (--two-way counts it as not entailed)"] += 1
             elif not built_to_defeat and self._below_chance(int(right.sum())):
                 found["is far below chance on {}, as it would be with its labels in the wrong order"] += 1
         return [
             f"The model {fault}{f', in {count} of {runs} runs' * (runs > 1)}."
             for fault, count in found.items()
         ]
+
+    def _lacks_contradictions(self, predictions: pd.DataFrame) -> bool:
+        """Whether its `neutral` may stand for all that is not entailed, and that costs over 5 points."""
+        gold = self.test_set.rows.label
+        lost = gold.eq("neutral").to_numpy() & predictions.prediction.eq("contradiction").to_numpy()
+        return set(gold.unique()) == {"entailment", "neutral"} and lost.mean() > 0.05
 
     def _below_chance(self, right: int) -> bool:
         gold = self.test_set.rows.label

@@ -16,6 +16,7 @@ from sklearn.linear_model import LogisticRegression, SGDClassifier
 from sklearn.preprocessing import scale
 
 from nlikit.chapters.debias import length_features, overlap_features
+from nlikit.data.files.columns import Columns
 from nlikit.data.files.write import write_table
 from nlikit.data.labels import Order, covered
 from nlikit.data.pairs import pair_keys, words
@@ -25,7 +26,7 @@ from nlikit.report.table import Table, interval, number
 from nlikit.scoring.comparison import LEVEL
 from nlikit.scoring.metrics import is_correct
 from nlikit.scoring.statistics import mcnemar, wilson_interval
-from nlikit.tools.inputs import Columns, Source, pairs_from
+from nlikit.tools.inputs import Source, pairs_from
 
 FOLDS = 5
 

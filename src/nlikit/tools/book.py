@@ -64,7 +64,7 @@ def chapter_parameters(profile: str, live: bool, data: Path | None) -> dict[str,
 
 
 def init_project(folder: Path) -> None:
-    """Lay out the notebooks, profiles and book, with its recorded results."""
+    """Lay out the notebooks, profiles and book. A checkout brings its recording too."""
     for name in PROJECT_FILES:
         if (folder / name).exists():
             raise InputError(f"{folder / name} already exists. Give a new folder.")

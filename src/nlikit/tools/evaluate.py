@@ -6,58 +6,87 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from nlikit.data.labels import Order
+from nlikit.data.files.columns import Columns
+from nlikit.data.files.notices import readable
+from nlikit.data.labels import FileLabels, Order
 from nlikit.data.pairs import TEXT
 from nlikit.errors import InputError
-from nlikit.models.function import FunctionModel
+from nlikit.models.function import BATCH, FunctionModel
 from nlikit.models.model import MeanModel, Model
 from nlikit.own import imported, is_own
-from nlikit.scoring.scorecard import Scorecard
 from nlikit.scoring.scores import Scored
-from nlikit.tools.evaluation import Evaluation
-from nlikit.tools.inputs import Columns, Source, check_limit, chosen_sets
+from nlikit.tools.evaluation import Evaluation, check_precision
+from nlikit.tools.inputs import Source, check_limit, chosen_sets, several
 
 
 def evaluate(
     model: str | Path | Callable | Sequence[str | Path | Callable],
     sets: str | Sequence[str] | None = None,
     *,
-    file: Source = None,
+    file: Source | Sequence[Source] = None,
     limit: int | None = None,
     labels: Order = None,
     resample: bool = False,
     data: str | Path | None = None,
     columns: Columns = None,
-    file_labels: Order = None,
+    file_labels: FileLabels = None,
+    stress: bool = False,
+    windows: bool = False,
+    prompt: str | Path | None = None,
+    two_way: bool = False,
+    precision: float | None = None,
+    batch: int = BATCH,
+    cache: str | None = None,
 ) -> Evaluation:
     """Score a checkpoint, or a function of a list of (premise, hypothesis), on `sets` or on `file`.
 
     A list of models is scored as their ensemble. `limit` takes a fixed, stratified sample of each set.
-    `labels` is the order of the model's outputs.
+    `labels` is the order of the model's outputs. A function is given `batch` pairs at a time, and its answers
+    are kept under the name `cache`. The other options are those of `nlikit eval`.
     """
     check_limit(limit)
-    name, predictor = _model(model, labels)
-    test_sets = [found.sample(limit) for found in chosen_sets(sets, file, data, columns, file_labels, "all")]
+    check_precision(precision)
+    members = several(model)
+    if not members or batch < 1:
+        raise InputError("Name a model, and a batch of at least 1.")
+    if len(members) > 1 and (windows or cache):
+        raise InputError("--windows and --cache take one model, and not an ensemble.")
+    names, models = zip(*(_model(one, labels, prompt, windows, batch, cache) for one in members), strict=True)
+    predictor = MeanModel(models) if len(models) > 1 else models[0]
+    test_sets, absent = chosen_sets(
+        sets, file, data, columns, file_labels, "all", limit, stress, what_is_at_hand=True
+    )
     # One call for all sets: they share pairs, and pairs of like length batch well.
     table = predictor.predict(pd.concat([test_set.rows[TEXT] for test_set in test_sets], ignore_index=True))
     ends = np.cumsum([len(test_set.rows) for test_set in test_sets])
-    scored = (
+    scored = [
         Scored(test_set, [table.iloc[end - len(test_set.rows) : end].reset_index(drop=True)])
         for test_set, end in zip(test_sets, ends, strict=True)
-    )
-    return Evaluation(name, Scorecard(scored), resample)
+    ]
+    return Evaluation.of(" + ".join(names), scored, resample, two_way, precision, absent)
 
 
-def _model(model: object, labels: Order) -> tuple[str, Model]:
-    if isinstance(model, list | tuple) and model:
-        names, members = zip(*(_model(member, labels) for member in model), strict=True)
-        return " + ".join(names), MeanModel(members) if len(members) > 1 else members[0]
-    if is_own(model):
-        if not callable(function := imported(str(model))) or isinstance(function, type):
+def _model(
+    model: object, labels: Order, prompt: str | Path | None, windows: bool, batch: int, cache: str | None
+) -> tuple[str, Model]:
+    if callable(model) or is_own(model):
+        function = model if callable(model) else imported(str(model))
+        if not callable(function) or isinstance(function, type):
             raise InputError(f"{model} must be a function of a list of (premise, hypothesis).")
-        return str(model), FunctionModel(function, labels)
-    if callable(model):
-        return getattr(model, "__name__", type(model).__name__), FunctionModel(model, labels)
+        if prompt or windows:
+            raise InputError("--prompt and --windows need a checkpoint. A function is given each pair whole.")
+        name = str(model) if is_own(model) else getattr(model, "__name__", type(model).__name__)
+        return name, FunctionModel(function, labels, batch, cache)
+    if cache:
+        raise InputError("--cache is for a function. A checkpoint's answers are always cached.")
+    if prompt and labels:
+        raise InputError("A prompt names its own labels. Leave --labels out.")
     from nlikit.models.load import load_classifier
+    from nlikit.models.prompt import load_prompt
+    from nlikit.models.prompted import load_prompted
+    from nlikit.models.windows import Windowed
 
-    return str(model), load_classifier(str(model), labels)
+    classifier = (
+        load_prompted(str(model), load_prompt(prompt)) if prompt else load_classifier(str(model), labels)
+    )
+    return readable(model), Windowed(classifier) if windows else classifier

@@ -1,7 +1,9 @@
 """One model's results, and the folder that keeps them."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -9,15 +11,18 @@ import pandas as pd
 
 from nlikit.data.evalset import ADVERSARIAL, LINEAGE, EvalSet, premise_hashes
 from nlikit.data.files import read_table, write_table
-from nlikit.data.labels import CLASSES, LABELS
+from nlikit.data.labels import CLASSES, LABELS, UNREADABLE, label_name
 from nlikit.data.pairs import COLUMNS
 from nlikit.errors import InputError
 from nlikit.outputs import claim, filling
-from nlikit.report.summary import summary_table
+from nlikit.report.summary import Shown, summary_table, threshold_remark
+from nlikit.report.table import Table
+from nlikit.scoring.entailed import at_precision, auroc, balanced_accuracy, can_ask, entailed_or_not
 from nlikit.scoring.predictions import from_labels
 from nlikit.scoring.resample import resampled_test_set
 from nlikit.scoring.scorecard import Scorecard
-from nlikit.scoring.scores import Scored
+from nlikit.scoring.scores import Estimate, Scored
+from nlikit.scoring.stress import Stress, stresses
 
 FORMAT_VERSION = 1
 SCORES, PREDICTIONS, REPORT = "scores.json", "predictions.jsonl", "report.html"
@@ -25,38 +30,98 @@ FOR_AUTHORS_SCORER = "robust_nli_predictions.txt"
 _ROW = [*COLUMNS, *LINEAGE]
 
 
+_BESIDE_THE_ANSWER = ["answer", "window", "windows", "window_start", "window_end"]
+
+
 @dataclass(frozen=True, repr=False)
-class Evaluation:
+class Evaluation(Shown):
     """`evaluation["IS-SD"]` and `evaluation["adversarial"]` have a `score` and its interval `ci`."""
 
     model: str
     card: Scorecard
     resample: bool = False
+    precision: float | None = None
 
     def __post_init__(self) -> None:
-        if not self.card.sets:
+        if not self.card.answered:
             raise InputError(
                 f"A two-way model cannot answer {', '.join(self.card.left_out)}. Choose other sets."
             )
+        if not self.card.sets and not self.stress:
+            raise InputError(
+                " ".join(["The pairs have no labels, and no test suits them.", *self.card.notes()])
+            )
+
+    @classmethod
+    def of(
+        cls,
+        model: str,
+        scored: Sequence[Scored],
+        resample: bool,
+        two_way: bool,
+        precision: float | None,
+        absent: Mapping[str, str] | None = None,
+    ) -> "Evaluation":
+        check_precision(precision)
+        if two_way:
+            scored = [replace(part, predictions=[entailed_or_not(part.predictions[0])]) for part in scored]
+        evaluation = cls(model, Scorecard(scored, absent=absent), resample, precision)
+        if precision is not None and not evaluation.thresholds:
+            raise InputError("--precision needs a set with labels, of entailed pairs and others.")
+        return evaluation
 
     def __getitem__(self, name: str) -> Any:
         return self.card[name]
 
-    def __repr__(self) -> str:
-        return repr(summary_table(self.card, self.resample))
+    @cached_property
+    def stress(self) -> dict[str, Stress]:
+        """For each derived set, its `change` and its `flip_rate`."""
+        return stresses(self.card)
 
-    def _repr_html_(self) -> str:
-        return summary_table(self.card, self.resample)._repr_html_()
+    @cached_property
+    def thresholds(self) -> dict[str, dict[str, Any]]:
+        if self.precision is None:
+            return {}
+        asked = {name: part for name, part in self.card.sets.items() if can_ask(part)}
+        return {
+            name: at_precision(part, self.precision)
+            for name, part in asked.items()
+            if not part.test_set.derived_from
+        }
+
+    def table(self) -> Table:
+        return summary_table(self.card, self.resample, self._remarks())
+
+    def _remarks(self) -> list[str]:
+        return [threshold_remark(name, found) for name, found in self.thresholds.items()]
 
     def to_json(self) -> dict[str, Any]:
         result = {"model": self.model, **self.card.to_json()}
-        for name, scored in self.card.sets.items() if self.resample else ():
-            result["sets"][name]["resample"] = resampled_test_set(scored)._asdict()
+        for name, facts in result["sets"].items():
+            scored = self.card.answered[name]
+            if self.resample and name in self.card.sets:
+                facts["resample"] = resampled_test_set(scored)._asdict()
+            if can_ask(scored):
+                facts |= _figure("balanced_accuracy", balanced_accuracy(scored)) | _figure(
+                    "auroc", auroc(scored)
+                )
+            if found := self.stress.get(name):
+                facts |= {
+                    "derived_from": scored.test_set.derived_from,
+                    **_figure("flip_rate", found.flip_rate),
+                }
+                facts["change"] = found.change and {
+                    "difference": found.change.difference,
+                    "ci": list(found.change.ci),
+                    "p": found.change.p,
+                }
+            if name in self.thresholds:
+                facts["at_precision"] = self.thresholds[name]
         return result
 
     def predictions(self) -> pd.DataFrame:
         """A row for each pair of each set."""
-        return pd.concat(map(_with_pairs, self.card.sets.values()), ignore_index=True)
+        return pd.concat(map(_with_pairs, self.card.answered.values()), ignore_index=True)
 
     def save(self, out: str | Path, overwrite: bool = False) -> None:
         """Write the predictions, the scores and the report card into the folder `out`."""
@@ -66,7 +131,9 @@ class Evaluation:
         with filling(claim(out, overwrite), stale=(FOR_AUTHORS_SCORER,)) as folder:
             write_table(self.predictions(), folder / PREDICTIONS)
             (folder / SCORES).write_text(json.dumps(scores, indent=1))
-            (folder / REPORT).write_text(report_card(self.model, self.card), encoding="utf-8")
+            (folder / REPORT).write_text(
+                report_card(self.model, self.card, self._remarks()), encoding="utf-8"
+            )
             if labels := self._in_the_authors_order():
                 (folder / FOR_AUTHORS_SCORER).write_text("".join(f"{label}\n" for label in labels))
 
@@ -82,7 +149,13 @@ class Evaluation:
                 _scored(name, table[table["set"] == name], facts) for name, facts in scores["sets"].items()
             ]
             resampled = any("resample" in facts for facts in scores["sets"].values())
-            return cls(scores["model"], Scorecard(scored), resampled)
+            targets = (
+                facts["at_precision"]["target"]
+                for facts in scores["sets"].values()
+                if "at_precision" in facts
+            )
+            card = Scorecard(scored, absent=scores.get("why_left_out"))
+            return cls(scores["model"], card, resampled, next(targets, None))
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise InputError(f"{folder} is not a whole folder from `nlikit eval --out`: {error}.") from error
 
@@ -97,13 +170,33 @@ class Evaluation:
         return labels.sort_index().tolist() if labels.isin(CLASSES).all() else []
 
 
+Result = Evaluation | str | Path
+
+
+def opened(result: Result) -> Evaluation:
+    return result if isinstance(result, Evaluation) else Evaluation.load(result)
+
+
+def check_precision(precision: float | None) -> None:
+    if precision is not None and not 1 < precision <= 100:
+        raise InputError(f"--precision is a percentage, like 90, and not {precision:g}.")
+
+
+def _figure(name: str, estimate: Estimate | None) -> dict[str, Any]:
+    return {name: estimate and estimate.score, f"{name}_ci": estimate and list(estimate.ci)}
+
+
 def predictions_in(part: pd.DataFrame) -> pd.DataFrame:
     """The table of predictions in one set's rows of a predictions file."""
     probabilities = {label: f"p_{label}" for label in LABELS if f"p_{label}" in part}
     extras = {label: part[column].to_numpy(float) for label, column in probabilities.items()}
     if "truncated" in part:
         extras["truncated"] = part["truncated"].astype("str").str.lower().eq("true").to_numpy()
-    return from_labels(part["prediction"].tolist()).assign(**extras)
+    extras |= {column: part[column].to_numpy() for column in _BESIDE_THE_ANSWER if column in part}
+    labels = part["prediction"].map(lambda label: label if label == UNREADABLE else label_name(label))
+    if labels.isna().any():
+        raise InputError(f"The prediction {part['prediction'][labels.isna()].iloc[0]!r} is not a label.")
+    return from_labels(labels.tolist()).assign(**extras)
 
 
 def _with_pairs(scored: Scored) -> pd.DataFrame:
@@ -111,7 +204,10 @@ def _with_pairs(scored: Scored) -> pd.DataFrame:
     rows = test_set.rows[_ROW].reset_index(names="position")
     answers = scored.predictions[0].rename(columns={label: f"p_{label}" for label in LABELS})
     categories = test_set.rows[list(test_set.categories)].add_prefix("category_").reset_index(drop=True)
-    table = pd.concat([rows, answers.assign(correct=scored.right[0]), categories], axis=1)
+    table = pd.concat(
+        [rows, answers.assign(**({"correct": scored.right[0]} if test_set.labelled else {})), categories],
+        axis=1,
+    )
     table.insert(0, "set", test_set.name)
     return table
 
@@ -132,6 +228,8 @@ def _scored(name: str, part: pd.DataFrame, facts: dict[str, Any]) -> Scored:
     categories = {column: part[f"category_{column}"].fillna("") for column in list(facts["breakdowns"])[1:]}
     rows = part[_ROW].astype(dict.fromkeys(LINEAGE[1:], int)).assign(**categories)
     rows = rows.set_axis(part["position"].astype(int))
-    return Scored(
-        EvalSet(name, rows, facts["origin"], facts["total"], tuple(categories)), [predictions_in(part)]
+    rows["label"] = rows.label.astype("str")
+    test_set = EvalSet(
+        name, rows, facts["origin"], facts["total"], tuple(categories), None, facts.get("derived_from")
     )
+    return Scored(test_set, [predictions_in(part)])

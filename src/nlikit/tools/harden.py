@@ -10,6 +10,7 @@ from nlikit.chapters.harden.held_out import CHECK_ROWS, checks
 from nlikit.chapters.harden.recipe import Changes, Recipe, load_recipe
 from nlikit.chapters.harden.tables import held_out_table
 from nlikit.data.corpora import Corpora
+from nlikit.data.files.columns import Columns
 from nlikit.data.labels import CLASSES, Order
 from nlikit.data.pairs import pair_keys
 from nlikit.errors import InputError
@@ -19,13 +20,14 @@ from nlikit.outputs import claim
 from nlikit.progress import log
 from nlikit.report.model_card import readme, run_settings
 from nlikit.report.prose import listed, signed
+from nlikit.report.table import Table
 from nlikit.runs.predictors import score
 from nlikit.runs.results import Results
 from nlikit.runs.rows import Given
 from nlikit.runs.run import Architecture, Run
 from nlikit.scoring.comparison import compare
 from nlikit.tools.compare import Comparison
-from nlikit.tools.inputs import Columns, Source
+from nlikit.tools.inputs import Source
 from nlikit.tools.splits import Splits
 
 DEFAULT_CORPORA = ("mnli", "snli")
@@ -37,11 +39,8 @@ _POOL_ROWS = 80_000
 class Hardening(Comparison):
     """The model before and after, on held-out pairs and on their edits."""
 
-    def __repr__(self) -> str:
-        return repr(held_out_table(self.first, self.second))
-
-    def _repr_html_(self) -> str:
-        return held_out_table(self.first, self.second)._repr_html_()
+    def table(self) -> Table:
+        return held_out_table(self.first, self.second)
 
 
 def harden(

@@ -1,5 +1,6 @@
 """Pairs and test sets, however the user names them."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,9 @@ from nlikit.data.files.columns import Columns
 from nlikit.data.files.notices import readable
 from nlikit.data.files.read import hub_parts, is_saved_dataset
 from nlikit.data.labels import FileLabels
+from nlikit.data.stress import sets_of_table, with_stress_tests
 from nlikit.errors import InputError
+from nlikit.progress import log
 
 Source = Any  # a path, a hub name like hf:OWNER/NAME:SPLIT, a DataFrame or a datasets.Dataset
 
@@ -46,17 +49,88 @@ def name_of(source: Source) -> str:
     return readable(path.absolute().name if path.is_dir() else Path(path.name.removesuffix(".gz")).stem)
 
 
+def several(given: Any) -> list[Any]:
+    """A list of none, one or more."""
+    return list(given) if isinstance(given, list | tuple) else [] if given is None else [given]
+
+
 def chosen_sets(
     sets: str | Sequence[str] | None,
-    file: Source,
+    file: Source | Sequence[Source],
     data: str | Path | None,
     columns: Columns,
     file_labels: FileLabels,
     default: str | Sequence[str],
-) -> list[EvalSet]:
-    if file is None:
+    limit: int | None = None,
+    stress: bool = False,
+    what_is_at_hand: bool = False,
+) -> tuple[list[EvalSet], dict[str, str]]:
+    """The sets, and why others are left out. A missing corpus is an error, unless `what_is_at_hand`."""
+    if not several(file):
+        if stress:
+            raise InputError("--stress derives its tests from your own pairs. Name them with --file.")
         names = parse_set_names(default if sets is None else sets)
-        return list(map(Benchmark(Corpora(data)).load, names))
+        return _benchmark_sets(names, data, limit, what_is_at_hand)
     if sets is not None:
         raise InputError("Give either --sets or --file, not both.")
-    return sets_in(pairs_from(file, columns, file_labels), name_of(file))
+    found: list[EvalSet] = []
+    left_out: dict[str, str] = {}
+    for source, name in zip(several(file), _distinct_names(several(file)), strict=True):
+        pairs = _labelled_if_any(pairs_from(source, columns, file_labels, labelled=not stress), name)
+        written = sets_of_table(pairs)
+        if written and limit is None:
+            found += written
+            continue
+        for whole in [one for one in written if not one.derived_from] or sets_in(pairs, name):
+            derived, unsuited = (
+                with_stress_tests(whole, limit) if stress or written else ([whole.sample(limit)], {})
+            )
+            found, left_out = found + derived, left_out | unsuited
+    if repeated := [name for name, count in Counter(one.name for one in found).items() if count > 1]:
+        raise InputError(
+            f"Two of the files have a set called {repeated[0]}. Score them apart, or rename one."
+        )
+    return found, left_out
+
+
+def _benchmark_sets(
+    names: Sequence[str], data: str | Path | None, limit: int | None, what_is_at_hand: bool
+) -> tuple[list[EvalSet], dict[str, str]]:
+    benchmark, found, faults = Benchmark(Corpora(data)), [], {}
+    for name in names:
+        try:
+            found.append(benchmark.load(name).sample(limit))
+        except InputError as fault:
+            if not what_is_at_hand:
+                raise
+            faults[name] = fault
+    if not found:
+        raise faults[names[0]]
+    return found, {
+        name: f"the data could not be had. {' '.join(str(fault).split())}" for name, fault in faults.items()
+    }
+
+
+def _labelled_if_any(pairs: pd.DataFrame, name: str) -> pd.DataFrame:
+    if 0 < (lacking := int(pairs.label.isna().sum())) < len(pairs):
+        log.warning("%s: dropped %s unlabelled rows.", name, f"{lacking:,}")
+        return pairs[pairs.label.notna()]
+    return pairs
+
+
+def _distinct_names(sources: Sequence[Source]) -> list[str]:
+    """Files with one stem are told apart by their folders, or else by their places."""
+    names = list(map(name_of, sources))
+
+    def longer(source: Source, name: str) -> str:
+        return (
+            f"{readable(Path(source).absolute().parent.name)}/{name}"
+            if isinstance(source, str | Path)
+            else name
+        )
+
+    names = [
+        longer(source, name) if names.count(name) > 1 else name
+        for source, name in zip(sources, names, strict=True)
+    ]
+    return [f"{name} ({place})" if names.count(name) > 1 else name for place, name in enumerate(names, 1)]

@@ -8,12 +8,13 @@ import pandas as pd
 from nlikit.data.benchmark import RECIPES
 from nlikit.data.corpora import Corpora, own_split, split_name
 from nlikit.data.download.registry import CORPORA
+from nlikit.data.files.columns import Columns
 from nlikit.data.labels import Order
 from nlikit.data.pairs import pair_keys, sample
 from nlikit.errors import InputError, choose
 from nlikit.own import is_own
 from nlikit.progress import log
-from nlikit.tools.inputs import Columns, Source, check_limit, name_of, names_pairs, pairs_from
+from nlikit.tools.inputs import Source, check_limit, name_of, names_pairs, pairs_from, several
 
 # A corpus's own dev split is cut to this, since it is scored at every check.
 _DEV_ROWS = 2000
@@ -73,7 +74,7 @@ class Splits:
 
     def _tables(self, sources: Source | Sequence[Source], split: str) -> dict[str, pd.DataFrame]:
         tables: dict[str, pd.DataFrame] = {}
-        for source in sources if isinstance(sources, list | tuple) else [sources] * (sources is not None):
+        for source in several(sources):
             name, table = (source, own_split(source, split)) if is_own(source) else self._table(source, split)
             tables[f"{name} ({len(tables) + 1})" if name in tables else name] = table
         return tables

@@ -18,6 +18,7 @@ from nlikit.chapters.debias import (
     Reweight,
 )
 from nlikit.data.corpora import Corpora
+from nlikit.data.files.columns import Columns
 from nlikit.data.labels import Order
 from nlikit.data.vectors import find_vectors
 from nlikit.errors import InputError, choose, only
@@ -31,7 +32,7 @@ from nlikit.runs.results import Results
 from nlikit.runs.rows import Given, Merged, Vectors
 from nlikit.runs.run import Architecture, Loss, Run
 from nlikit.tools.augment import DEFAULT_VECTORS, augmenters
-from nlikit.tools.inputs import Columns, Source
+from nlikit.tools.inputs import Source
 from nlikit.tools.splits import Splits
 from nlikit.training.settings import Training
 

@@ -1,0 +1,159 @@
+"""Chapter 9: a model on the user's own pairs. Stress tests, long premises, and a gate."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from random import Random
+
+import pandas as pd
+from pydantic import PositiveInt
+
+from nlikit.data.benchmark import sets_in
+from nlikit.data.evalset import EvalSet
+from nlikit.data.pairs import COLUMNS, pick
+from nlikit.data.stress import with_stress_tests
+from nlikit.errors import InputError
+from nlikit.models.model import Model
+from nlikit.report.plots import whose_card
+from nlikit.report.scores import Cards, caption, difference_cell, score_cell
+from nlikit.report.shortcuts import MARGIN, shortcuts
+from nlikit.report.summary import threshold_remark
+from nlikit.report.table import Cell, Table, whose
+from nlikit.runs.predictors import Predictor
+from nlikit.runs.profile import Section, Size
+from nlikit.runs.results import Results, Step
+from nlikit.runs.rows import Given, Pairs, SetRows
+from nlikit.scoring.comparison import compare
+from nlikit.scoring.entailed import at_precision
+from nlikit.scoring.scorecard import Scorecard
+
+
+class OwnDataChapter(Section):
+    """Each model is a checkpoint or a learner. The dev split of `corpus` stands in for the user's file."""
+
+    model: str
+    candidate: str
+    corpus: str
+    rows: Size = None
+    # For the premises that are buried among `long_words` words of others. The model must be a transformer.
+    long_model: str
+    long_rows: PositiveInt = 100
+    long_words: PositiveInt = 1000
+
+
+class OwnRows(SetRows):
+    """`data` as a set called `name`, or the stress `test` that derives from it."""
+
+    data: Pairs
+    test: str | None = None
+
+    def derived(self, study: Results) -> tuple[list[EvalSet], dict[str, str]]:
+        def derive() -> tuple[list[EvalSet], dict[str, str]]:
+            return with_stress_tests(_as_set(study, self.data, self.name), self.size)
+
+        return study.once((self.replace(test=None), "tests"), derive)
+
+    def test_set(self, study: Results) -> EvalSet:
+        name = f"{self.name}:{self.test}" if self.test else self.name
+        return next(found for found in self.derived(study)[0] if found.name == name)
+
+
+class Tests(Step):
+    """Each stress `test` of `rows`, and the `reason` why it is left out, if it is."""
+
+    rows: OwnRows
+
+    def compute(self, study: Results) -> pd.DataFrame:
+        (_, *derived), left_out = self.rows.derived(study)
+        reasons = dict.fromkeys((found.name for found in derived), "") | left_out
+        return pd.DataFrame(
+            {"test": [name.rpartition(":")[2] for name in reasons], "reason": reasons.values()}
+        )
+
+
+class Buried(SetRows):
+    """A sample of `data`, with each premise at a random place among about `words` words of other premises."""
+
+    data: Pairs
+    words: int = 0
+
+    def test_set(self, study: Results) -> EvalSet:
+        whole = _as_set(study, self.data, self.name)
+        sample = whole.sample(self.size)
+        others = sorted(set(whole.rows.premise) - set(sample.rows.premise))
+        if self.words and not others:
+            raise InputError("There are no other premises to bury these among. Take a smaller sample.")
+
+        def buried(premise: str) -> str:
+            random, texts = Random(premise), list[str]()
+            while sum(len(text.split()) for text in texts) < self.words:
+                texts.append(pick(others, random))
+            texts.insert(pick(range(len(texts) + 1), random), premise)
+            return " ".join(text + "." * (bool(self.words) and text[-1:].isalnum()) for text in texts)
+
+        return replace(sample, rows=sample.rows.assign(premise=sample.rows.premise.map(buried)))
+
+
+def _as_set(study: Results, data: Pairs, name: str) -> EvalSet:
+    (found,) = sets_in(data.load(study)[COLUMNS], name)
+    return replace(found, origin="synthetic") if study.generated and not isinstance(data, Given) else found
+
+
+class InWindows(Predictor):
+    """`whole`, reading a long premise as `nlikit eval --windows` does."""
+
+    whole: Predictor
+
+    def model(self, study: Results) -> Model:
+        from nlikit.models.classifier import Classifier
+        from nlikit.models.windows import Windowed
+
+        classifier = self.whole.model(study)
+        if not (isinstance(classifier, Classifier) and hasattr(classifier.network, "max_length")):
+            raise InputError("Only a single transformer reads in windows. Name a checkpoint.")
+        return Windowed(classifier)
+
+
+def weakness_table(card: Scorecard) -> Table:
+    rows = {
+        found.habit: {
+            "answer": Cell(found.answer, tone="down" * (found.answer == "yes")),
+            "evidence": found.evidence,
+        }
+        for found in shortcuts(card)
+    }
+    method = (
+        f'"Yes" needs a drop whose whole 95% interval is above {MARGIN:g} points, and "no" one below that.'
+    )
+    return Table(pd.DataFrame(rows).T, _caption({"": card}, method), words=("evidence",))
+
+
+def with_threshold(table: Table, card: Scorecard, precision: float) -> Table:
+    """`table` is about the card's first set."""
+    (name, scored), *_ = card.sets.items()
+    found = threshold_remark(name, at_precision(scored, precision))
+    return replace(table, caption=f"{whose([scored.test_set])} {table.caption} {found}")
+
+
+def gate_table(table: Table, card: Scorecard, models: Iterable[str]) -> Table:
+    first, second = models
+    return replace(
+        table, caption=f"{whose_card(card)} The first is {first}, and the second {second}. {table.caption}"
+    )
+
+
+def long_table(cards: Cards) -> Table:
+    """Each card has one set, and the first the bare pairs. All are paired with those by their rows."""
+    (name, bare), *_ = next(iter(cards.values())).sets.items()
+    rows = {}
+    for way, card in cards.items():
+        (scored,) = card.sets.values()
+        change = compare(Scorecard([bare]), Scorecard([replace(scored, test_set=bare.test_set)]))[name]
+        rows[way] = {
+            "accuracy": score_cell(scored.estimate),
+            "against the bare pair": "" if scored is bare else difference_cell(change),
+        }
+    return Table(pd.DataFrame(rows).T, _caption(cards, "Brackets hold 95% intervals."))
+
+
+def _caption(cards: Cards, method: str) -> str:
+    return caption(cards, [name for card in cards.values() for name in card.sets], method)

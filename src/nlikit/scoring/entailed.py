@@ -1,0 +1,99 @@
+"""A model as the answer to one question: is this pair entailed?"""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nlikit.data.labels import UNREADABLE
+from nlikit.errors import InputError
+from nlikit.scoring.predictions import probability_columns, two_way_label
+from nlikit.scoring.scores import Estimate, Scored, rate
+from nlikit.scoring.uncertainty import Measurement
+
+
+def entailed_or_not(predictions: pd.DataFrame) -> pd.DataFrame:
+    """The most probable of the three classes decides, as in the paper, and then the other two are merged."""
+    if two_way_label(predictions) == "non-contradiction":
+        raise InputError(
+            "These predictions say only whether a pair is a contradiction, not if it is entailed."
+        )
+    labels, others = (
+        predictions.prediction,
+        [name for name in probability_columns(predictions) if name != "entailment"],
+    )
+    merged = predictions.drop(columns=others).assign(
+        prediction=labels.where(labels.isin(["entailment", UNREADABLE]), "non-entailment")
+    )
+    # The column marks the model as two-way, even where it has no probabilities.
+    return merged.assign(**{"non-entailment": predictions[others].sum(axis=1, min_count=1)})
+
+
+def can_ask(scored: Scored) -> bool:
+    """Whether the set has entailed pairs and others, and its labels and the answers tell them apart."""
+    gold = scored.test_set.rows.label
+    hidden = gold.eq("non-contradiction").any() or two_way_label(scored.predictions[0]) == "non-contradiction"
+    return not hidden and gold.eq("entailment").nunique() == 2
+
+
+def chances(scored: Scored) -> np.ndarray | None:
+    """Each row's probability of entailment. An answer that could not be read has 0."""
+    table = scored.predictions[0]
+    if "entailment" not in table:
+        return None
+    found = table.entailment.mask(table.prediction == UNREADABLE, 0).to_numpy(float)
+    return None if np.isnan(found).any() else found
+
+
+def balanced_accuracy(scored: Scored) -> Estimate:
+    entailed, said = _entailed(scored), scored.predictions[0].prediction
+    right = (said.eq("entailment").to_numpy() == entailed) & said.ne(UNREADABLE).to_numpy()
+    return _of_both_classes(scored, 100.0 * right, weight=0.5)
+
+
+def auroc(scored: Scored) -> Estimate | None:
+    """With DeLong's interval: each row's share of the other class that it is ranked rightly against."""
+    if (found := chances(scored)) is None:
+        return None
+    entailed, ranked = _entailed(scored), pd.Series(found)
+    others_below = (ranked.rank() - ranked.groupby(entailed).rank()).to_numpy()
+    shares = np.where(entailed, others_below / (~entailed).sum(), 1 - others_below / entailed.sum())
+    return _of_both_classes(scored, 100 * shares, weight=1)
+
+
+def at_precision(scored: Scored, target: float) -> dict[str, Any]:
+    """The lowest threshold that reaches `target` percent on half the premises, tried on the rest."""
+    if (found := chances(scored)) is None:
+        raise InputError("--precision needs the probability of entailment, and these predictions lack it.")
+    entailed, premises = _entailed(scored), scored.test_set.premises
+    choosing = premises % 2 == 0
+    by_value = pd.Series(entailed[choosing]).groupby(found[choosing]).agg(["sum", "size"])[::-1].cumsum()
+    reaching = by_value.index[100 * by_value["sum"] >= target * by_value["size"]]
+    result: dict[str, Any] = {
+        "target": target,
+        "threshold": None,
+        "chosen_on": int(choosing.sum()),
+        "n": int((~choosing).sum()),
+    }
+    if reaching.empty:
+        return result
+    accepted = found >= reaching.min()
+    for name, hits, among in [("precision", entailed, accepted), ("recall", accepted, entailed)]:
+        rows = among & ~choosing
+        measured = rate(hits[rows], premises[rows]) if rows.any() else None
+        result |= {name: measured and measured.score, f"{name}_ci": measured and list(measured.ci)}
+    return result | {"threshold": float(reaching.min())}
+
+
+def _entailed(scored: Scored) -> np.ndarray:
+    return scored.test_set.rows.label.eq("entailment").to_numpy()
+
+
+def _of_both_classes(scored: Scored, values: np.ndarray, weight: float) -> Estimate:
+    """The mean of the two classes' means of `values`. Each moves the score by `weight` times its error."""
+    classes = pd.Series(values).groupby(_entailed(scored))
+    influence = (weight * (values - classes.transform("mean")) / classes.transform("size")).to_numpy()
+    score = float(classes.mean().mean())
+    return Estimate.of(
+        score, Measurement.of_rows(np.array([score]), scored.test_set.premises, influence[:, None])
+    )

@@ -1,0 +1,44 @@
+"""`params/gpu.yaml` through the papers' chapters, with tiny stand-ins for its models and data."""
+
+import pytest
+import tiny
+import yaml
+
+from nlikit.chapters.augment.methods import MaskedLM, Paraphrase
+from nlikit.report import Table
+from nlikit.runs.project import own_project
+
+
+@pytest.fixture
+def profile(tmp_path, monkeypatch):
+    settings = yaml.safe_load((own_project() / "params/gpu.yaml").read_text())["profile"]
+    checkpoint = tiny.save(tiny.classifier(), tmp_path / "model")
+    for learner in settings["learners"].values():
+        network = learner["network"]
+        network |= {"hidden": 8, "vectors": {}} if "vectors" in network else {"model": checkpoint}
+        learner |= {"rows": 24, "training": learner["training"] | {"epochs": 1, "checks": 1}}
+    settings |= {"generated": {}, "vectors": None, "seeds": [0], "test_rows": 12, "dev_rows": 12}
+    settings["benchmark"]["checkpoints"] = {checkpoint: 12}
+    settings["debias"] |= {"bias_rows": 60, "strengths": [0], "strength_seeds": [0]}
+    settings["augment"] |= {
+        "rows": 12,
+        "judge": checkpoint,
+        "judged_rows": 12,
+        "annotators": [checkpoint, "DAM"],
+    }
+    settings["augment"]["models"] |= dict.fromkeys(["masked_lm", "to_german", "to_english"], checkpoint)
+    settings["merge"]["rows"] = dict.fromkeys(settings["merge"]["rows"], 12)
+    settings["probe"]["rows"] = 24
+    settings["protocols"]["rows"] = 20
+    for way in (MaskedLM, Paraphrase):
+        monkeypatch.setattr(
+            way, "rewrite", lambda self, study, pairs, seed: pairs.assign(hypothesis=self.method)
+        )
+    return settings
+
+
+@pytest.mark.parametrize(("number", "claims"), {1: 6, 2: 7, 3: 5, 4: 5, 5: 2, 6: 4, 7: 2}.items())
+def test_a_chapter_reaches_all_its_verdicts(profile, number, claims):
+    (notebook,) = (own_project() / "notebooks").glob(f"0{number}_*.ipynb")
+    shown = tiny.run_cells(notebook, profile=profile)["shown"]
+    assert sum(len(table.verdicts) for table in shown if isinstance(table, Table)) == claims
