@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -26,7 +28,7 @@ def test_windows_fit_cover_every_sentence_and_overlap_where_they_can(sizes):
     runs = list(_runs(sizes, 30))
     assert all(sum(sizes[first:last]) <= 30 for first, last in runs)
     assert (runs[0][0], runs[-1][1]) == (0, len(sizes))
-    for (first, last), (after, further) in zip(runs, runs[1:], strict=False):
+    for (first, last), (after, further) in pairwise(runs):
         assert first < after <= last < further
         assert after < last or sizes[last - 1] + sizes[last] > 30
 

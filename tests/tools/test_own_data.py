@@ -4,6 +4,7 @@ import json
 import random
 import re
 import shlex
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -153,14 +154,16 @@ def test_every_file_is_scored(tmp_path, nlikit_command):
     assert {name: found["n"] for name, found in sets.items()} == {"a/dev": 6, "b/dev": 9, "test": 3}
 
 
+def errs(rows, premise, hypothesis):
+    """Wrong on the first `rows`."""
+    return int(premise.split()[1]) < 1000 + rows and CLASSES[CLASSES.index(truth(premise, hypothesis)) - 1]
+
+
 @pytest.fixture
 def folders(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name, wrong, limit in [("good", 0, 240), ("twin", 1, None), ("bad", 150, None)]:
-        errs = lambda p, h, wrong=wrong: (
-            int(p.split()[1]) < 1000 + wrong and CLASSES[CLASSES.index(truth(p, h)) - 1]
-        )  # noqa: E731
-        nlikit.evaluate(model(errs), file=world(), limit=limit).save(name)
+        nlikit.evaluate(model(partial(errs, wrong)), file=world(), limit=limit).save(name)
 
 
 def test_the_gate_fails_on_a_sure_loss_and_says_when_it_cannot_tell(folders, nlikit_command):
@@ -227,10 +230,10 @@ def test_the_readmes_loop_runs(tmp_path, monkeypatch, nlikit_command):
     readme = (Path(__file__).parents[2] / "README.md").read_text("utf-8")
     (block,) = [text for text in re.findall(r"```console\n(.*?)```", readme, re.S) if "--fail-below" in text]
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(
-        "nlikit.chapters.harden.pairs.language",
-        lambda study: Language(demo.tag, demo.synonyms, demo.antonyms),
-    )
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    for module in ("pairs", "held_out"):
+        generated = Language(demo.tag, demo.synonyms, demo.antonyms)
+        monkeypatch.setattr(f"nlikit.chapters.harden.{module}.language", lambda study, own=generated: own)
     tiny.cued_pairs(60).to_csv("test.csv", index=False)
     tiny.cued_pairs(90, seed=1).to_csv("train.csv", index=False)
     folder = tiny.save(tiny.classifier(), tmp_path / "model")

@@ -213,7 +213,9 @@ def _derived_rows(test: StressTest, whole: EvalSet, english: bool) -> pd.DataFra
 
 def _require_enough(test: StressTest, rows: int, of: int) -> None:
     if rows < FEWEST_ROWS:
-        raise _UnsuitedError(f"the file is too small for it: it has {rows} rows, and needs {FEWEST_ROWS}")
+        raise _UnsuitedError(
+            f"the file is too small: it gives {rows} of the {FEWEST_ROWS} rows that this needs"
+        )
     if test.subset and of - rows < FEWEST_ROWS:
         raise _UnsuitedError(
             f"too few rows are left to compare it with ({of - rows}, and it needs {FEWEST_ROWS})"

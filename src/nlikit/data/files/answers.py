@@ -10,6 +10,7 @@ import numpy as np
 
 from nlikit.data.files.notices import about
 from nlikit.data.files.read import format_suffix, read_lines, read_table
+from nlikit.data.labels import label_name
 from nlikit.errors import InputError
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
@@ -33,11 +34,13 @@ def read_answers(path: Path, is_heading: Callable[[str], bool]) -> list[Any]:
     if len(first) == 1:
         answers = lines[1:] if is_heading(first[0]) else lines
         return list(map(float, answers)) if all(map(_is_fraction, answers)) else answers
-    if sum(map(is_heading, first)) or first == list(map(str, range(len(first)))) != ["0", "1"]:
+    names_classes = sum(bool(label_name(field)) for field in first) > 1
+    numbers_them = len(first) > 2 and first == list(map(str, range(len(first))))
+    if any(map(is_heading, first)) or names_classes or numbers_them:
         return read_table(path).to_dict("records")
     rows = [_fields(line) for line in lines if line]
     if len(first) > 2 or any(_is_fraction(row[0]) for row in rows):
-        return rows
+        return rows[1:] if first == ["0", "1"] else rows  # pandas numbers its columns
     if ragged := [number for number, row in enumerate(rows, 1) if len(row) != 2]:
         raise InputError(f"Line {ragged[0]} of the predictions is not an id and a label.")
     return [{"id": name, "prediction": label} for name, label in rows]
