@@ -2,9 +2,10 @@
 
 import json
 import os
+import shutil
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -55,7 +56,17 @@ def atomic(path: Path) -> Iterator[Path]:
     with TemporaryDirectory(prefix=".partial-", dir=path.parent) as folder:
         scratch = Path(folder) / path.name
         yield scratch
+        give_usual_mode(scratch)
         scratch.replace(path)
+
+
+def give_usual_mode(path: Path) -> None:
+    """The mode of any new file there. safetensors makes its files readable by their owner alone."""
+    probe = path.with_name(".nlikit-mode")
+    probe.touch()
+    with suppress(OSError):  # Some file systems have no modes.
+        shutil.copymode(probe, path)
+    probe.unlink()
 
 
 def unwritable(path: Path, cause: Exception) -> InputError:

@@ -1,38 +1,144 @@
-"""Writing where the user asks, and replacing nothing unasked."""
+"""Writing where the user asks: one run at a time, and over nothing but what nlikit wrote."""
 
 import os
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from filelock import FileLock, Timeout
+
+from nlikit.cache import digest, file_digest, give_usual_mode
 from nlikit.errors import InputError
+from nlikit.manifest import MANIFEST, files_of_nlikit, write_manifest
+
+# A folder with this prefix holds unfinished files. Its run holds the lock in it, for as long as it lives.
+_PARTIAL = ".partial-"
+_OURS = f"{_PARTIAL}out"
+_reserved: ContextVar[tuple[Path, ...]] = ContextVar("reserved", default=())
 
 
-def claim(out: str | Path, overwrite: bool, folder: bool = True) -> Path:
-    """`out`, if it may be written. Call this before the work, so that none is wasted."""
+def claim(out: str | Path, overwrite: bool, folder: bool = True, writes: Collection[str] = ()) -> Path:
+    """`out`, if the files `writes` may be written there. Call this before the work, so none is wasted."""
     path = Path(out).expanduser()
     if path.exists() and path.is_dir() != folder:
         raise InputError(f"{path} is a {'file' if folder else 'folder'}. Give another --out.")
-    if not overwrite and path.exists() and (not folder or any(path.iterdir())):
+    if not overwrite and path.exists() and (not folder or set(path.iterdir()) - set(_partials(path))):
         raise InputError(f"{path} already exists. Give another --out, or --overwrite to replace it.")
     nearest = next(place for place in [path, *path.absolute().parents] if place.exists())
     if not os.access(nearest, os.W_OK) or (nearest != path and not nearest.is_dir()):
         raise InputError(f"Cannot write to {path}. Give another --out.")
+    if writes:
+        _refuse_users_files(path, writes, files_of_nlikit(path))
     return path
+
+
+@contextmanager
+def reserved(out: str | Path | None, overwrite: bool, writes: Collection[str] = ()) -> Iterator[None]:
+    """Claim the folder `out`, if one is given, and keep other runs out of it for this block."""
+    if out is None:
+        yield
+        return
+    with _holding(folder := claim(out, overwrite)):
+        claim(folder, overwrite, writes=writes)
+        yield
 
 
 @contextmanager
 def filling(folder: Path, stale: tuple[str, ...] = ()) -> Iterator[Path]:
     """A scratch folder whose files move into `folder` once all are written.
 
-    Files there that match the patterns in `stale` belong to the output that is replaced. Others stay.
+    nlikit's own files there that match the patterns in `stale` belong to the output that is replaced.
     """
-    folder.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".partial-", dir=folder) as scratch:
-        yield Path(scratch)
-        for old in [path for pattern in stale for path in folder.glob(pattern)]:
-            old.unlink(missing_ok=True)
-        for path in Path(scratch).iterdir():
-            shutil.move(path, folder / path.name)
+    with ExitStack() as stack:
+        if folder.resolve() not in _reserved.get():
+            stack.enter_context(_holding(folder))
+        scratch = Path(stack.enter_context(TemporaryDirectory(dir=folder / _OURS)))
+        yield scratch
+        new = {name: file_digest(scratch / name) for name in files_in(scratch)}
+        old = files_of_nlikit(folder)
+        _refuse_users_files(folder, new, old)
+        # The manifest goes first and vouches for both, so that a run that is killed here can be repeated.
+        write_manifest(scratch / MANIFEST, [*old.items(), *new.items()])
+        for name in [MANIFEST, *new]:
+            give_usual_mode(scratch / name)
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (scratch / name).replace(folder / name)
+        for pattern in stale:
+            for path in list(folder.glob(pattern)):
+                if path.relative_to(folder).as_posix() in old.keys() - new.keys():
+                    path.unlink()
+
+
+@contextmanager
+def filling_file(out: str | Path, overwrite: bool) -> Iterator[Path]:
+    """A scratch path that becomes the file `out` after this block, during which other runs are kept out."""
+    path = claim(out, overwrite, folder=False)
+    partial = path.with_name(_PARTIAL + digest(path.name)[:8])
+    with _owning(partial, path):
+        scratch = partial / "files" / path.name
+        scratch.parent.mkdir()
+        try:
+            yield scratch
+        except InputError as error:
+            raise InputError(str(error).replace(str(scratch), str(path))) from error
+        scratch.replace(claim(path, overwrite, folder=False))
+
+
+def files_in(folder: Path) -> list[str]:
+    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
+
+
+def users_files(folder: Path, names: Iterable[str], own: Collection[str]) -> list[str]:
+    return sorted({name for name in names if os.path.lexists(folder / name) and name not in own})
+
+
+def _refuse_users_files(folder: Path, names: Iterable[str], own: Collection[str]) -> None:
+    if found := users_files(folder, names, own):
+        raise InputError(
+            f"{folder} holds {', '.join(found)}, which nlikit did not write or you have changed since. "
+            "--overwrite replaces only nlikit's own files. Move yours, or give another --out."
+        )
+
+
+@contextmanager
+def _holding(folder: Path) -> Iterator[None]:
+    with _owning(folder / _OURS, folder) as ours:
+        for partial in set(_partials(folder)) - {ours}:
+            with suppress(OSError), FileLock(partial / "lock", blocking=False):  # Its run is dead.
+                shutil.rmtree(partial, ignore_errors=True)
+        token = _reserved.set((*_reserved.get(), folder.resolve()))
+        try:
+            yield
+        finally:
+            _reserved.reset(token)
+
+
+@contextmanager
+def _owning(partial: Path, out: Path) -> Iterator[Path]:
+    """The folder `partial`, for this run alone. Afterwards it is gone, as are folders made just for it."""
+    made = [place for place in partial.absolute().parents if not place.exists()]
+    lock = FileLock(partial / "lock", blocking=False)
+    try:
+        partial.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except Timeout:
+        raise InputError(f"Another run is writing to {out}. Wait for it, or give another --out.") from None
+    except OSError as error:
+        raise InputError(f"Cannot write to {out} ({error.strerror}). Give another --out.") from error
+    try:
+        for leftover in partial.glob("*/"):
+            shutil.rmtree(leftover, ignore_errors=True)
+        yield partial
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+        lock.release()
+        for place in [partial, *made]:
+            with suppress(OSError):
+                place.rmdir()
+
+
+def _partials(folder: Path) -> list[Path]:
+    return [path for path in folder.glob(f"{_PARTIAL}*") if path.is_dir() and not path.is_symlink()]

@@ -5,14 +5,23 @@ import sys
 
 from tqdm import tqdm
 
+from nlikit.text import printable, printable_message
+
+
+def _as_text(record: logging.LogRecord) -> bool:
+    record.msg, record.args = printable_message(record.getMessage()), ()
+    return True
+
+
 log = logging.getLogger("nlikit")
+log.addFilter(_as_text)
 
 
 def progress(description: str, total: int, unit: str = "pair", shown: bool = True) -> tqdm:
     """A bar that stays silent for quick work, and writes seldom to a log file."""
     interval = 0.2 if sys.stderr.isatty() else 20
     return tqdm(
-        desc=description,
+        desc=printable(description),
         total=total,
         unit=unit,
         leave=False,

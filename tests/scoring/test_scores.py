@@ -130,10 +130,10 @@ def test_a_two_way_model_leaves_out_what_it_cannot_express():
     assert "LI-TS" in both.notes()[1]
 
 
-def test_a_row_counts_in_each_of_its_categories():
-    test_set = labelled_set([E] * 8, logic=["a;b", "a", "", "b"] * 2)
-    table = Scored(test_set, [from_labels([E, N, N, E] * 2)]).breakdown("logic")
-    assert table[["n", "score"]].to_dict("index") == {"a": {"n": 4, "score": 50}, "b": {"n": 4, "score": 100}}
+def test_a_row_of_diag_counts_in_each_of_its_categories():
+    test_set = labelled_set([E, E, E, N] * 2, "DIAG", logic=["a;b", "a", "", "b"] * 2)
+    table = Scored(test_set, [from_labels([E, N, N, N] * 2)]).breakdown("logic")
+    assert table[["n", "score"]].to_dict("index") == {"a": {"n": 4, "score": 0}, "b": {"n": 4, "score": 100}}
 
 
 def test_an_ensemble_averages_probabilities_and_not_votes():

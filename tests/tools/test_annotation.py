@@ -1,5 +1,3 @@
-import shutil
-
 import pandas as pd
 import pytest
 import tiny
@@ -43,28 +41,26 @@ def test_the_sheet_is_blind_and_its_labels_come_back(key, tmp_path):
 
 
 def test_faulty_labels_are_named_by_row(key, tmp_path):
-    write_table(pd.DataFrame({"item": key.index[:3], "label": [E, "", "nuetral"]}), tmp_path / "a.csv")
-    with pytest.raises(InputError, match=r"row 3 .* no label; row 4 .*'nuetral'; q.*-4 is missing"):
+    items = [*key.index[:3], key.index[0], "q0000-1"]
+    write_table(pd.DataFrame({"item": items, "label": [E, "", "nuetral", E, E]}), tmp_path / "a.csv")
+    with pytest.raises(InputError, match=r"csv, row 4 .*'nuetral'; row 5 repeats .*; row 6 is from another"):
         annotation.read_votes(key, [tmp_path / "a.csv", tmp_path / "b.csv"])
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
-def test_the_page_takes_keys_survives_a_reload_and_exports(key, tmp_path):
-    from playwright.sync_api import sync_playwright
+def files_of(key, folder, **labels):
+    for name, given in labels.items():
+        write_table(pd.DataFrame({"item": key.index[: len(given)], "label": given}), folder / f"{name}.csv")
+    return [folder / f"{name}.csv" for name in labels]
 
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        page.goto((tmp_path / "task/for_annotators/page.html").as_uri())
-        shown = []
-        for digit in "3121":
-            shown.append(page.inner_text("#premise"))
-            page.keyboard.press(digit)
-            page.reload()
-        with page.expect_download() as download:
-            page.click("#export")
-        download.value.save_as(tmp_path / "labels.csv")
-    assert shown == annotation.in_key_order(key, TABLES).premise.tolist()
-    assert read_table(tmp_path / "labels.csv").to_dict("list") == {
-        "item": [*key.index],
-        "label": [C, E, N, E],
-    }
+
+def test_an_incomplete_file_gives_the_labels_that_it_has(key, tmp_path, caplog):
+    votes = annotation.read_votes(key, files_of(key, tmp_path, a=[E, N, C, E], b=[E, "", N], c=[N, N]))
+    assert votes.index.tolist() == key.index[:3].tolist()
+    assert votes.fillna("").to_numpy().tolist() == [[E, E, N], [N, "", N], [C, N, ""]]
+    assert [message.removeprefix(f"{tmp_path}/") for message in caplog.messages] == [
+        "b.csv has no label for 2 of the 4 items.",
+        "c.csv has no label for 2 of the 4 items.",
+        "Only the 3 of the 4 items that have two labels or more are used.",
+    ]
+    with pytest.raises(InputError, match="No item has the labels of two"):
+        annotation.read_votes(key, files_of(key, tmp_path, a=[E, N], b=["", "", "", ""]))

@@ -58,6 +58,20 @@ def test_a_two_way_model_is_refused(tmp_path):
         nlikit.harden(model, tmp_path / "new", train=tiny.PAIRS, labels=labels)
 
 
+def test_it_warns_of_truncated_pairs_and_keeps_the_users_readme(tmp_path, caplog, shared):
+    model = tiny.save(tiny.classifier(labels=ORDER.split(",")), tmp_path / "model")
+    (tmp_path / "new").mkdir()
+    (tmp_path / "new/README.md").write_text("mine")
+    dev = tiny.PAIRS.assign(premise=["the cat runs " * 30] * 2 + ["a dog"] * 4)
+    recipe = {"pairs": dict.fromkeys(INGREDIENTS, 0) | {"replay": 12}, "top_layers": 1}
+    (data := tmp_path / "data").mkdir()
+    (data / "nltk_data").symlink_to(shared / "data/nltk_data")
+    options = {"recipe": recipe, "labels": ORDER, "data": data, "overwrite": True}
+    nlikit.harden(model, tmp_path / "new", train=tiny.cued_pairs(12), dev=dev, **options)
+    assert "Pairs were truncated to fit the model: 2 in the held-out pairs." in caplog.messages
+    assert (tmp_path / "new/README.md").read_text() == "mine"
+
+
 def test_held_out_pairs_are_never_trained_on():
     pairs = pd.concat(
         [tiny.cued_pairs(100), tiny.cued_pairs(100).assign(hypothesis="a cat")], ignore_index=True

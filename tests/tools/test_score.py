@@ -127,6 +127,7 @@ def test_nothing_is_overwritten_unasked(files, nlikit_command):
     assert nlikit_command(*command)[0] == 2
     assert nlikit_command(*command, "--overwrite")[0] == 0
     assert {path.name for path in (files / "out").iterdir()} == {
+        ".nlikit-files",
         "notes.txt",
         "predictions.jsonl",
         "report.html",

@@ -1,5 +1,6 @@
 """The `nlikit` command. Each subcommand imports what it needs when it runs, so that `--help` is quick."""
 
+import io
 import os
 import sys
 
@@ -8,6 +9,7 @@ import typer
 from nlikit.cli import book, data, pairs, scores
 from nlikit.errors import InputError
 from nlikit.progress import show_notices
+from nlikit.text import FOR_CONSOLE, printable_message
 
 app = typer.Typer(
     help="How robust is this NLI model, and what makes it more so?",
@@ -31,11 +33,14 @@ app.command()(book.init)
 
 
 def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors=FOR_CONSOLE)
     show_notices()
     try:
         app(pairs.spread_lists(sys.argv[1:]), prog_name="nlikit")
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (InputError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
+        print(f"Error: {printable_message(error)}", file=sys.stderr)
         sys.exit(2)

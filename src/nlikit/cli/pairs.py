@@ -7,8 +7,11 @@ from typer import Argument, Option
 
 import nlikit
 from nlikit.cli import options
-from nlikit.outputs import claim
+from nlikit.errors import InputError
+from nlikit.manifest import AUDIT_FILES
+from nlikit.outputs import filling_file, reserved
 from nlikit.progress import log
+from nlikit.text import printable
 
 METHODS = "swap, synonym, mlm, paraphrase, your own module:Name, several with commas between, or all."
 Seed = Annotated[int, Option(help="The same seed gives the same result.")]
@@ -32,13 +35,12 @@ def audit(
     as_json: options.Json = False,
 ) -> None:
     """Say how biased a data set is. With --out, also write its hard subset."""
-    if out:
-        claim(out, overwrite)
-    result = nlikit.audit(file, test=test, columns=columns, file_labels=file_labels)
-    options.show(result, as_json)
-    if out:
-        result.save(out, overwrite)
-        log.info("The hard subset is %s.", out / "hard.jsonl")
+    with reserved(out, overwrite, AUDIT_FILES):
+        result = nlikit.audit(file, test=test, columns=columns, file_labels=file_labels)
+        options.show(result, as_json)
+        if out:
+            result.save(out, overwrite)
+            log.info("The hard subset is %s.", out / "hard.jsonl")
 
 
 def augment(
@@ -61,21 +63,24 @@ def augment(
     """Write your pairs, and a new pair made from each."""
     from nlikit.data.files import require_writable, write_table
 
-    require_writable(claim(out, overwrite, folder=False))
+    require_writable(out)
+    if out.expanduser().resolve() == file.expanduser().resolve():
+        raise InputError(f"{out} is the file that is read, which is never replaced. Give another --out.")
     models = {"teacher": teacher, "masked_lm": masked_lm, "to_german": to_german, "to_english": to_english}
-    table = nlikit.augment(
-        file,
-        method,
-        seed=seed,
-        new_only=new_only,
-        vectors=vectors,
-        data=data,
-        columns=columns,
-        file_labels=file_labels,
-        **models,
-    )
-    write_table(table, out)
-    print(f"Wrote {len(table):,} pairs to {out}.")
+    with filling_file(out, overwrite) as scratch:
+        table = nlikit.augment(
+            file,
+            method,
+            seed=seed,
+            new_only=new_only,
+            vectors=vectors,
+            data=data,
+            columns=columns,
+            file_labels=file_labels,
+            **models,
+        )
+        write_table(table, scratch)
+    print(f"Wrote {len(table):,} pairs to {printable(out)}.")
 
 
 def train(

@@ -8,6 +8,8 @@ import xxhash
 from safetensors import SafetensorError, safe_open
 from torch import Tensor, nn
 
+from nlikit.cache import digest
+
 Weights = dict[str, Tensor]
 
 
@@ -28,11 +30,21 @@ def restore(module: nn.Module, weights: Mapping[str, Tensor]) -> None:
 
 
 def readable(path: Path) -> bool:
+    """Whether the file is there and undamaged. Without a checksum, only its length can be checked."""
     try:
-        with safe_open(path, "pt"):
-            return True
+        with safe_open(path, "pt") as file:
+            metadata = dict(file.metadata() or {})
+            if (written := metadata.pop("checksum", None)) is None:
+                return True
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (no mapping)
+            return written == checksum(tensors, metadata)
     except (OSError, SafetensorError):
         return False
+
+
+def checksum(tensors: Mapping[str, Tensor], metadata: Mapping[str, str]) -> str:
+    layout = {name: [str(tensor.dtype), *tensor.shape] for name, tensor in tensors.items()}
+    return digest(weights_fingerprint(tensors), layout, metadata)
 
 
 def weights_fingerprint(weights: Mapping[str, Tensor]) -> str:

@@ -9,6 +9,7 @@ import yaml
 
 from nlikit.report.prose import listed
 from nlikit.runs.run import Run
+from nlikit.text import as_markdown
 
 
 def model_card(
@@ -42,19 +43,20 @@ def run_settings(run: Run) -> str:
 
 
 def readme(run: Run, labels: Sequence[str], facts: Mapping[str, object], closing: str) -> str:
-    local = Path(run.network.model).is_dir()
-    base = Path(run.network.model).absolute().name if local else run.network.model
+    folder = Path(run.network.model).expanduser()
+    local = folder.is_dir()
+    base = folder.absolute().name if local else run.network.model
     header = {
         "library_name": "transformers",
         "pipeline_tag": "text-classification",
         "tags": ["nli", "nlikit"],
     }
     facts = {"Outputs, in order": ", ".join(labels), **facts}
-    rows = "\n".join(f"- **{name}:** {value}" for name, value in facts.items())
+    rows = "\n".join(f"- **{name}:** {as_markdown(value)}" for name, value in facts.items())
     return f"""---
 {yaml.safe_dump(header if local else header | {"base_model": base})}---
 
-# An NLI model trained from {base}
+# An NLI model trained from {as_markdown(base)}
 
 It says whether a premise entails a hypothesis, contradicts it, or neither.
 It was trained with nlikit {version("nlikit")}.

@@ -1,13 +1,14 @@
 """A table with a caption, which shows as HTML in a notebook and as text elsewhere."""
 
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
-from html import escape
 
 import pandas as pd
 
 from nlikit.data.evalset import EvalSet
 from nlikit.report.findings import Judgement, metadata
+from nlikit.text import FOR_CONSOLE, as_html, as_markdown, printable, sentence_as_html
 
 HEADINGS = {"adversarial": "Adv. avg.", "generalisation": "Gen. avg."}
 _TONES = {"holds": "up", "met": "up", "yes": "up", "reversed": "down", "not met": "down", "no": "down"}
@@ -49,7 +50,17 @@ class Table:
     verdicts: tuple[Judgement, ...] = ()
 
     def __repr__(self) -> str:
-        return f"{self.cells.map(str).to_string()}\n{self.caption}".rstrip()
+        cells = self.cells.map(_for_console).rename(index=_label, columns=_label)
+        cells = cells.rename_axis(index=_label, columns=_label)
+        return f"{cells.to_string()}\n{_for_console(self.caption)}".rstrip()
+
+    def markdown(self) -> str:
+        """A GitHub pipe table, and its caption."""
+        head = [self.cells.index.name or "", *(HEADINGS.get(column, column) for column in self.cells)]
+        rule = [":--", *(":--" if column in self.words else "--:" for column in self.cells)]
+        head, *rows = (list(map(as_markdown, row)) for row in [head, *self.cells.itertuples()])
+        table = "\n".join(f"| {' | '.join(row)} |" for row in [head, rule, *rows])
+        return f"{table}\n\n{as_markdown(self.caption)}".rstrip()
 
     def _repr_mimebundle_(self, **_: object) -> tuple[dict, dict]:
         return {}, metadata(self.verdicts)
@@ -63,7 +74,17 @@ class Table:
             "th", self.cells.index.name or "", headings, ["stacked"] * len(styles) if crowded else styles
         )
         table = f"<table><thead>{head}</thead><tbody>{''.join(rows)}</tbody></table>"
-        return f'{_STYLE}<div class="nlikit-table">{table}<p>{escape(self.caption)}</p></div>'
+        return f'{_STYLE}<div class="nlikit-table">{table}<p>{sentence_as_html(self.caption)}</p></div>'
+
+
+def _for_console(value: object) -> str:
+    """What `print` can write, also on a console that has no minus sign."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    return printable(value).encode(encoding, FOR_CONSOLE).decode(encoding)
+
+
+def _label(value: object) -> object:
+    return _for_console(value) if isinstance(value, str) else value
 
 
 def _row(tag: str, name: object, cells: Iterable[object], styles: list[str]) -> str:
@@ -73,9 +94,9 @@ def _row(tag: str, name: object, cells: Iterable[object], styles: list[str]) -> 
 
 def _cell(tag: str, value: object, style: str) -> str:
     cell = value if isinstance(value, Cell) else Cell(str(value))
-    notes = "".join(f"<small>{escape(note)}</small>" for note in cell.notes)
+    notes = "".join(f"<small>{as_html(note)}</small>" for note in cell.notes)
     # A long heading breaks at its spaces, and never at the hyphen of a set's name.
-    text = escape(cell.text).replace(" ", "<br>") if style == "stacked" else escape(cell.text)
+    text = as_html(cell.text).replace(" ", "<br>") if style == "stacked" else as_html(cell.text)
     return f'<{tag} class="{style or cell.tone}">{text}{notes}</{tag}>'
 
 

@@ -108,7 +108,7 @@ class Run(Step, Predictor, Slow):
         return self
 
     def compute(self, study: Results) -> pd.DataFrame:
-        from nlikit.models.weights import Weights, trained_weights
+        from nlikit.models.weights import Weights, readable, trained_weights
         from nlikit.training.devices import on_devices
         from nlikit.training.loop import train
         from nlikit.training.objective import Objective
@@ -124,11 +124,13 @@ class Run(Step, Predictor, Slow):
         if SOFT_TARGETS[0] in pairs:
             terms["soft"] = pairs[SOFT_TARGETS].to_numpy(float)
         dev = self.dev.load(study) if self.dev else None
+        weights = study.weights_file(self)
+        if weights.exists() and not readable(weights):
+            log.warning("The stored weights %s are damaged, so they are trained again.", weights.name)
         log.info("Training %s on %s pairs, seed %d.", self.network.model, f"{len(pairs):,}", self.seed)
 
         network = self.untrained(study, pairs)
         objective = Objective(network, pairs, losses=loss.losses, gated=loss.gated, **terms)
-        weights = study.weights_file(self)
         # A run that kept no checks cannot be finished by one that needs them all.
         unfinished = weights.with_suffix(".checks" * self.keep_checks + ".unfinished")
 

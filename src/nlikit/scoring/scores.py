@@ -107,7 +107,8 @@ class Scored:
         """`n`, `score` and its interval for each value of the set's own categories, or of `label`."""
         columns = [choose("category", column, ["label", *self.test_set.categories]) for column in by]
         tags = self.test_set.rows[columns].reset_index(drop=True)
-        for column in columns:
+        # A row of DIAG may be in several categories. A user's category is whatever the cell says.
+        for column in columns if self.test_set.name == "DIAG" and self.test_set.in_benchmark else ():
             tags = tags.assign(**{column: tags[column].str.split(";")}).explode(column)
         tags = tags[tags[columns].ne("").all(axis=1)]
         estimates = {

@@ -93,9 +93,8 @@ def _copy_project(root: Path, target: Path, skip: tuple[str, ...] = ()) -> None:
     target.mkdir(parents=True, exist_ok=True)
     for name in PROJECT_FILES:
         if (root / name).is_dir():
-            shutil.copytree(
-                root / name, target / name, ignore=shutil.ignore_patterns(".*", "__pycache__", *skip)
-            )
+            ignore = shutil.ignore_patterns(".*", "__pycache__", *skip)
+            shutil.copytree(root / name, target / name, ignore=ignore, copy_function=shutil.copyfile)
         else:
             shutil.copyfile(root / name, target / name)
 

@@ -14,9 +14,10 @@ from nlikit.data.files.columns import Columns
 from nlikit.data.labels import CLASSES, Order
 from nlikit.data.pairs import pair_keys
 from nlikit.errors import InputError
+from nlikit.manifest import MODEL_FILES
 from nlikit.models.load import load_classifier
 from nlikit.models.save import save_checkpoint
-from nlikit.outputs import claim
+from nlikit.outputs import claim, reserved
 from nlikit.progress import log
 from nlikit.report.model_card import readme, run_settings
 from nlikit.report.prose import listed, signed
@@ -29,6 +30,7 @@ from nlikit.scoring.comparison import compare
 from nlikit.tools.compare import Comparison
 from nlikit.tools.inputs import Source
 from nlikit.tools.splits import Splits
+from nlikit.tools.train import check_before_training
 
 DEFAULT_CORPORA = ("mnli", "snli")
 # Of each training set. That is enough to find the few sentences that the edits of syntax suit.
@@ -58,7 +60,7 @@ def harden(
     overwrite: bool = False,
 ) -> Hardening:
     """Write a hardened copy of `model` to `out`, as a Hugging Face folder. `recipe` changes nlikit's own."""
-    folder, chosen = claim(out, overwrite), load_recipe(recipe)
+    folder, chosen = claim(out, overwrite, writes=MODEL_FILES), load_recipe(recipe)
     order = load_classifier(str(model), labels).labels
     if set(order) != set(CLASSES):
         raise InputError(
@@ -71,13 +73,17 @@ def harden(
     study = Results(data_dir=data)
     network = Architecture(model=str(model), labels=",".join(order))
     hardened = chosen.apply(network, Given.of(study, pool), seed)
-    splits.warn_of_leaks(hardened.run.data.load(study))
-    sets = [rows for rows in checks(Given.of(study, held_out), CHECK_ROWS) if len(rows.load(study))]
-    after, before = score(study, hardened, sets), score(study, chosen.start(network), sets)
+    with reserved(folder, overwrite):
+        made = hardened.run.data.load(study)
+        splits.warn_of_leaks(made)
+        used = {"the training pairs": made, "the held-out pairs": held_out}
+        check_before_training(hardened.run.untrained(study, made), folder, used)
+        sets = [rows for rows in checks(Given.of(study, held_out), CHECK_ROWS) if len(rows.load(study))]
+        after, before = score(study, hardened, sets), score(study, chosen.start(network), sets)
 
-    result = Hardening(before, after, compare(before, after), {})
-    card = _model_card(hardened.run, order, chosen, list(splits.train), repr(result))
-    save_checkpoint(hardened.network(study), folder, card)
+        result = Hardening(before, after, compare(before, after), {})
+        card = _model_card(hardened.run, order, chosen, list(splits.train), repr(result))
+        save_checkpoint(hardened.network(study), folder, card)
     for name, change in result.sets.items():
         if change.difference < 0:
             doubt = "" if change.ci[1] < 0 else ", which may be chance"

@@ -1,6 +1,8 @@
 """Training a checkpoint on a user's pairs, by any method of the book."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -22,8 +24,10 @@ from nlikit.data.files.columns import Columns
 from nlikit.data.labels import Order
 from nlikit.data.vectors import find_vectors
 from nlikit.errors import InputError, choose, only
-from nlikit.models.save import save_checkpoint
-from nlikit.outputs import claim
+from nlikit.manifest import MODEL_FILES
+from nlikit.models.network import Network
+from nlikit.models.save import require_room_for, save_checkpoint
+from nlikit.outputs import claim, reserved
 from nlikit.own import built, imported, is_own, split_own
 from nlikit.progress import log
 from nlikit.report.model_card import model_card
@@ -38,6 +42,7 @@ from nlikit.training.settings import Training
 
 DEBIAS = {"reweight": Reweight, "product": BiasProduct, "mixin": LearnedMixin}
 BIASES = ("overlap", "hypothesis", "length")
+_ENCODED_AT_ONCE = 4096
 
 
 def train(
@@ -66,7 +71,7 @@ def train(
 
     `settings` are those of `Training`, like `epochs` and `rate`, and the models of `augment`.
     """
-    folder = claim(out, overwrite)
+    folder = claim(out, overwrite, writes=MODEL_FILES)
     if is_own(model):
         raise InputError(
             f"`train` writes a Hugging Face folder, which cannot hold {model}. Train a network of your own "
@@ -92,11 +97,26 @@ def train(
     )
     run = run.replace(debias=_loss(run, debias, bias, vectors, study.data_folder))
 
-    network, checks = run.trained(study), study.result(run)
-    sizes = {name: len(table) for name, table in splits.train.items()}
-    card = model_card(run, network.labels, sizes, list(splits.dev), [way.method for way in ways], checks)
-    save_checkpoint(network, folder, card)
+    with reserved(folder, overwrite):
+        used = splits.train | {f"{name} (dev)": table for name, table in splits.dev.items()}
+        check_before_training(run.untrained(study, pd.DataFrame()), folder, used)
+        network, checks = run.trained(study), study.result(run)
+        sizes = {name: len(table) for name, table in splits.train.items()}
+        card = model_card(run, network.labels, sizes, list(splits.dev), [way.method for way in ways], checks)
+        save_checkpoint(network, folder, card)
     return checks
+
+
+def check_before_training(network: Network, folder: Path, used: Mapping[str, pd.DataFrame]) -> None:
+    require_room_for(network, folder)
+    counts = {name: _truncated(network, pairs) for name, pairs in used.items()}
+    if cut := ", ".join(f"{count:,} in {name}" for name, count in counts.items() if count):
+        log.warning("Pairs were truncated to fit the model: %s.", cut)
+
+
+def _truncated(network: Network, pairs: pd.DataFrame) -> int:
+    parts = (pairs.iloc[start : start + _ENCODED_AT_ONCE] for start in range(0, len(pairs), _ENCODED_AT_ONCE))
+    return sum(network.truncated(example) for part in parts for example in network.encode(part))
 
 
 def _loss(
@@ -136,9 +156,10 @@ def _biases(plain: Run, names: str | None, vectors: str | None, folder: Path | N
 
 
 def _weights(weights: str | Sequence[float] | None) -> Any:
-    if not isinstance(weights, str) or weights == "size":
+    if weights is None or (isinstance(weights, str) and weights == "size"):
         return weights
-    try:
-        return [float(weight) for weight in weights.split(",")]
-    except ValueError:
-        raise InputError(f"--weights is size, or a number for each training set, not {weights!r}.") from None
+    with suppress(ValueError, TypeError):
+        numbers = [float(weight) for weight in (weights.split(",") if isinstance(weights, str) else weights)]
+        if all(0 <= number < math.inf for number in numbers):
+            return numbers
+    raise InputError(f"--weights is size, or a number of at least 0 for each training set, not {weights!r}.")

@@ -8,7 +8,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 
 from nlikit.cache import atomic, unwritable
-from nlikit.models.weights import Weights, restore, trained_weights
+from nlikit.models.weights import Weights, checksum, readable, restore, trained_weights
 from nlikit.progress import log
 from nlikit.training.step import Stepper
 
@@ -26,9 +26,10 @@ class State:
 
 
 def save_tensors(tensors: Weights, path: Path, metadata: dict[str, str] | None = None) -> None:
+    metadata = metadata or {}
     try:
         with atomic(path) as scratch:
-            save_file(tensors, scratch, metadata)
+            save_file(tensors, scratch, metadata | {"checksum": checksum(tensors, metadata)})
     except (SafetensorError, OSError) as error:
         raise unwritable(path, error) from error
 
@@ -45,16 +46,15 @@ def load_state(stepper: Stepper, path: Path | None) -> State:
     """The saved state, put into `stepper`; or a fresh one if there is none that can be read."""
     if path is None or not path.exists():
         return State()
-    groups: dict[str, Weights] = {}
-    try:
-        with safe_open(path, "pt") as file:
-            step, losses, checks, scaler = json.loads(file.metadata()["counters"])
-            for key in file.keys():  # noqa: SIM118 (it is not a mapping)
-                group, name = key.split("/", 1)
-                groups.setdefault(group, {})[name] = file.get_tensor(key).clone()
-    except SafetensorError:
+    if not readable(path):
         log.warning("The training checkpoint %s is damaged, so the run starts again.", path.name)
         return State()
+    groups: dict[str, Weights] = {}
+    with safe_open(path, "pt") as file:
+        step, losses, checks, scaler = json.loads(file.metadata()["counters"])
+        for key in file.keys():  # noqa: SIM118 (it is not a mapping)
+            group, name = key.split("/", 1)
+            groups.setdefault(group, {})[name] = file.get_tensor(key).clone()
     restore(stepper.objective, groups.pop("now"))
     best = groups.pop("best", {})
     moments = {int(index): part for index, part in groups.items()}

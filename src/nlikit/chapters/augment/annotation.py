@@ -13,6 +13,7 @@ from nlikit.data.labels import CLASSES, label_name
 from nlikit.data.pairs import TEXT
 from nlikit.errors import InputError
 from nlikit.outputs import claim, filling
+from nlikit.progress import log
 
 
 def answer_key(labels: Mapping[str, pd.Series]) -> pd.DataFrame:
@@ -47,28 +48,33 @@ def write_task(key: pd.DataFrame, tables: Mapping[str, pd.DataFrame], out: str |
 
 
 def read_votes(key: pd.DataFrame, paths: Sequence[str | Path]) -> pd.DataFrame:
-    """A column for each annotator's file."""
+    """A column for each annotator's file, with gaps, and a row for each item that at least two labelled."""
     if len({Path(path).resolve() for path in paths}) < max(len(paths), 2):
         raise InputError("Give the files of at least two annotators, each once.")
-    return pd.DataFrame({str(path): _labels(path, key.index) for path in paths})
+    votes = pd.DataFrame({str(path): _labels(path, key.index) for path in paths})
+    for path, missing in votes.isna().sum().loc[lambda counts: counts > 0].items():
+        log.warning("%s has no label for %d of the %d items.", path, missing, len(key))
+    used = votes.dropna(thresh=2)
+    if used.empty:
+        raise InputError("No item has the labels of two annotators. Ask them to finish their files.")
+    if len(used) < len(key):
+        log.warning("Only the %d of the %d items that have two labels or more are used.", len(used), len(key))
+    return used
 
 
 def _labels(path: str | Path, items: pd.Index) -> pd.Series:
     table = read_table(path).rename(columns=lambda name: str(name).strip().lower())
     if not {"item", "label"} <= set(table):
         raise InputError(f"{path} needs the columns item and label.")
-    table = table.assign(item=table["item"].astype("str").str.strip(), given=table["label"].map(label_name))
+    cells = {name: table[name].astype("str").fillna("").str.strip() for name in ("item", "label")}
+    table = pd.DataFrame(cells).reset_index(drop=True).query("label != ''")
+    table = table.assign(given=table["label"].map(label_name), repeated=table["item"].duplicated())
     faults = []
-    for row, (item, label, given, repeated) in enumerate(
-        zip(table["item"], table["label"], table["given"], table["item"].duplicated(), strict=True), 2
-    ):
+    for row, item, label, given, repeated in table.set_axis(table.index + 2).itertuples():
         if item not in items or repeated:
             faults.append(f"row {row} {'repeats the item' if repeated else 'is from another task:'} {item}")
         elif given not in CLASSES:
-            faults.append(
-                f"row {row} ({item}) has " + (f"the label {label!r}" if str(label).strip() else "no label")
-            )
-    faults += [f"{item} is missing" for item in items.difference(table["item"], sort=False)]
+            faults.append(f"row {row} ({item}) has the label {label!r}")
     if faults:
         more = f", and {len(faults) - 10} more" * (len(faults) > 10)
         raise InputError(f"In {path}, {'; '.join(faults[:10])}{more}. The labels are {', '.join(CLASSES)}.")
