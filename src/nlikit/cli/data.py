@@ -9,7 +9,9 @@ from typer import Argument, Option, Typer
 
 import nlikit
 from nlikit.cli import options
-from nlikit.outputs import claim
+from nlikit.errors import InputError
+from nlikit.outputs import filling_file
+from nlikit.text import printable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -61,10 +63,13 @@ def stress(
     """Write your pairs and the tests of `eval --stress`, for a model that runs elsewhere."""
     from nlikit.data.files import require_writable, write_table
 
-    require_writable(claim(out, overwrite, folder=False))
-    table = nlikit.stress_tests(file, limit=limit, columns=columns, file_labels=file_labels)
-    write_table(table, out)
-    print(f"Wrote {len(table):,} pairs, in {table.split.nunique()} sets, to {out}.")
+    require_writable(out)
+    if out.exists() and out.samefile(file):
+        raise InputError(f"{out} is the input. Give another --out.")
+    with filling_file(out, overwrite) as scratch:
+        table = nlikit.stress_tests(file, limit=limit, columns=columns, file_labels=file_labels)
+        write_table(table, scratch)
+    print(f"Wrote {len(table):,} pairs, in {table.split.nunique()} sets, to {printable(out)}.")
 
 
 def _print(listing: "pd.DataFrame") -> None:

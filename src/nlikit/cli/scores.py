@@ -8,7 +8,8 @@ from typer import Argument, Exit, Option
 
 import nlikit
 from nlikit.cli import options
-from nlikit.outputs import claim
+from nlikit.manifest import EVALUATION_FILES
+from nlikit.outputs import reserved
 from nlikit.progress import log
 
 if TYPE_CHECKING:
@@ -117,12 +118,11 @@ def _run(
     trust: bool = False,
     **arguments: Any,
 ) -> None:
-    if out:
-        claim(out, overwrite)
-    result = tool(**arguments)
-    for note in result.card.notes():
-        log.warning("%s", note)
-    options.show(result, as_json, markdown)
-    if out:
-        result.save(out, overwrite)
-        log.info("The report card is %s.", out / "report.html")
+    with reserved(out, overwrite, EVALUATION_FILES):
+        result = tool(**arguments)
+        for note in result.card.notes():
+            log.warning("%s", note)
+        options.show(result, as_json, markdown)
+        if out:
+            result.save(out, overwrite)
+            log.info("The report card is %s.", out / "report.html")

@@ -54,8 +54,8 @@ class EvalSet:
     """Labelled rows under a name.
 
     Beside the pairs, `rows` has the `categories` columns, and says what each row derives from: its `source`
-    split, its `source_row` there, and that row's `source_premise` as a hash. A row may be in several
-    categories of one column, joined by `;`. The index is the position in the whole set.
+    split, its `source_row` there, and that row's `source_premise` as a hash. A row of the benchmark may
+    be in several categories of one column, joined by `;`. The index is the position in the whole set.
     """
 
     name: str

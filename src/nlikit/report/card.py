@@ -17,6 +17,7 @@ from nlikit.scoring.calibration import calibration_error, confidence, reliabilit
 from nlikit.scoring.predictions import with_probabilities
 from nlikit.scoring.scorecard import Scorecard, groupings
 from nlikit.scoring.statistics import wilson_interval
+from nlikit.text import sentence_as_html
 
 BASELINES = ["ESIM", "BERT-base", "RoBERTa-large"]
 _SHOWN = 12
@@ -33,6 +34,7 @@ def report_card(model: str, card: Scorecard, remarks: Sequence[str] = ()) -> str
     template = (files("nlikit.report") / "card.html").read_text(encoding="utf-8")
     return jinja2.Template(template, autoescape=True).render(
         model=model,
+        sentence=sentence_as_html,
         notes=card.notes(),
         shortcuts=found,
         next_step=_next_step(model, card, found),
