@@ -64,3 +64,14 @@ def test_an_incomplete_file_gives_the_labels_that_it_has(key, tmp_path, caplog):
     ]
     with pytest.raises(InputError, match="No item has the labels of two"):
         annotation.read_votes(key, files_of(key, tmp_path, a=[E, N], b=["", "", "", ""]))
+
+
+def test_missing_labels_count_neither_for_nor_against(key, tmp_path):
+    votes = pd.DataFrame([[E, E, E], [N, None, N], [C, E, None]])
+    observed, expected = 2 / 3, (1 / 2) ** 2 + (1 / 3) ** 2 + (1 / 6) ** 2
+    assert fleiss_kappa(votes) == pytest.approx((observed - expected) / (1 - expected))
+    right = key.label.tolist()
+    cells = vote_table(
+        key, annotation.read_votes(key, files_of(key, tmp_path, a=right, b=right[:3])), ""
+    ).cells
+    assert cells["items"].sum() == 3 and {cell.text for cell in cells["majority agrees"]} == {"100.0"}

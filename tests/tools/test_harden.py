@@ -85,10 +85,10 @@ def test_held_out_pairs_are_never_trained_on():
 
 
 def card(wrong):
-    """Of 3,000 rows a set, or 100 for RTE. `wrong` gives the rows that are missed."""
+    """Of 3,000 rows a set, or 278 for RTE. `wrong` gives the rows that are missed."""
 
     def scored(name):
-        rows, missed = 100 if name == "RTE" else 3000, wrong.get(name, ())
+        rows, missed = 278 if name == "RTE" else 3000, wrong.get(name, ())
         gold = ["entailment", "neutral"] * (rows // 2)
         said = ["contradiction" if row in missed else label for row, label in enumerate(gold)]
         return tiny.card(gold, said, name=name).sets[name]
@@ -101,7 +101,7 @@ def card(wrong):
     [
         ({"IS-SD": range(870)}, {"MNLI": range(27)}, 19, ["met"] * 4),
         ({"IS-SD": range(810)}, {"MNLI": range(33), "SICK": range(57)}, 21, ["not met"] * 4),
-        ({}, {"RTE": range(5)}, None, ["not met", "not met", "met", "not measured"]),
+        ({}, {"RTE": range(8)}, None, ["not met", "not met", "met", "not measured"]),
         ({"RTE": range(5)}, {"RTE": range(5, 10)}, None, ["not met", "inconclusive", "met", "not measured"]),
     ],
 )

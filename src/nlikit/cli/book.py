@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from nlikit.cli import options
+from nlikit.text import printable
 
 
 def book(
@@ -22,7 +23,7 @@ def book(
     else:
         from nlikit.tools.book import build_book
 
-        print(build_book(profile, live, data))
+        print(printable(build_book(profile, live, data)))
 
 
 def verify(
@@ -48,9 +49,9 @@ def init(folder: Annotated[Path, Argument(metavar="DIR")]) -> None:
 
     init_project(folder)
     if (folder / "book" / "results").is_dir():
-        print(f"Now run `nlikit book` in {folder}.")
+        print(f"Now run `nlikit book` in {printable(folder)}.")
     else:
         print(
-            f"Now run `nlikit book --profile demo --live` in {folder}. For the recorded study, copy "
-            "book/results there from a clone of nlikit's repository, and run `nlikit book`."
+            f"Now run `nlikit book --profile demo --live` in {printable(folder)}. For the recorded "
+            "study, copy book/results there from a clone of nlikit's repository, and run `nlikit book`."
         )

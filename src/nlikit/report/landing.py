@@ -104,9 +104,8 @@ def claim_table(chapters: Sequence[Chapter]) -> str:
             tone = found.verdict.replace(" ", "-").replace("'", "")
             verdict = f"[{found.verdict}]({chapter.link}){{.verdict .{tone}}}" + "†" * found.provisional
             unbroken = found.measured.replace(", ", ",&nbsp;")
-            lines.append(
-                f"| {found.claim} | {unbroken} | {found.paper} | {verdict} {', '.join(found.remarks)} |"
-            )
+            remarks = "".join(f"<br><small>{remark}</small>" for remark in found.remarks)
+            lines.append(f"| {found.claim} | {unbroken} | {found.paper} | {verdict}{remarks} |")
     synthetic = any(effect.synthetic for chapter in chapters for effect in chapter.effects)
     key = (
         "Differences are in points unless the claim says r, and † rests on one seed. Brackets hold 95% "

@@ -14,9 +14,11 @@ def majority(votes: pd.DataFrame) -> pd.Series:
 
 
 def fleiss_kappa(votes: pd.DataFrame) -> float:
-    counts, voters = _counts(votes), votes.shape[1]
-    observed = (counts * (counts - 1)).sum(axis=1).mean() / (voters * (voters - 1))
-    expected = ((counts.mean(axis=0) / voters) ** 2).sum()
+    """Each item counts once, however many labelled it. It needs two labels."""
+    counts = _counts(votes)
+    voters = counts.sum(axis=1)
+    observed = ((counts * (counts - 1)).sum(axis=1) / (voters * (voters - 1))).mean()
+    expected = ((counts / voters[:, None]).mean(axis=0) ** 2).sum()
     return float((observed - expected) / (1 - expected)) if expected < 1 else np.nan
 
 

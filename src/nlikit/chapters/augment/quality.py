@@ -162,7 +162,7 @@ def quality_table(
 def vote_table(key: pd.DataFrame, votes: pd.DataFrame, who: str) -> Table:
     """`who` says where the labels came from, and opens the caption."""
     rows = {}
-    for method, items in key.groupby("method"):
+    for method, items in key.loc[votes.index].groupby("method"):
         decided = majority(votes.loc[items.index]).dropna()
         right, kappa = (
             int(is_correct(decided, items.label[decided.index]).sum()),
