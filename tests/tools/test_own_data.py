@@ -91,7 +91,7 @@ def test_the_json_the_folder_and_the_card(tmp_path):
     assert nlikit.Evaluation.load(tmp_path / "out").to_json() == result.to_json()
     assert nlikit.score(tmp_path / "out", file=world()).to_json()["sets"] == sets
     page = (tmp_path / "out/report.html").read_text()
-    assert "and false is not true" in page and "nlikit harden" in page
+    assert "and false is not true" in page and "nlikit compare THIS_FOLDER NEW" in page
 
 
 def test_without_labels_there_are_flip_rates_alone(tmp_path):
@@ -178,6 +178,13 @@ def test_the_gate_fails_on_a_sure_loss_and_says_when_it_cannot_tell(folders, nli
         {"fail_below": 0.5, "failed": [], "undecided": ["pairs"]},
     )
     assert nlikit_command("compare", "good", "bad", "--fail-below", "nan")[0] == 2
+
+
+def test_claims_without_evidence_are_not_one_premise():
+    pairs = world()
+    pairs.loc[pairs.label == N, "premise"] = ""
+    old, new = (nlikit.score(said.tolist(), file=pairs) for said in (pairs.label, pairs.label.replace(N, E)))
+    assert nlikit.compare(old, new, fail_below=25).failed == ["pairs"]
 
 
 def test_rank_marks_only_the_real_differences(folders, nlikit_command):

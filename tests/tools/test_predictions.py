@@ -38,12 +38,18 @@ WITH_LABELS = {
     "list.json": json.dumps(SAID, indent=1),
     "pipeline.json": json.dumps([{"label": f"LABEL_{CLASSES.index(said)}", "score": 0.6} for said in SAID]),
     "beside the gold.csv": tiny.PAIRS.assign(pred=SAID)[::-1].to_csv(index=False),
+    "fever.csv": tiny.PAIRS.set_axis(["evidence", "claim", "label"], axis=1)
+    .assign(output=SAID)[::-1]
+    .to_csv(),
+    "series.csv": pd.Series(SAID).to_csv(),
     "no header.csv": "".join(f"{n},{said}\n" for n, said in zip(PAIRS.idx, SAID, strict=True)),
 }
 WITH_NUMBERS = {
     "named.csv": pd.DataFrame(CHANCES, columns=[f"prob_{label}" for label in CLASSES]).iloc[:, ::-1].to_csv(),
     "bare names.tsv": pd.DataFrame(CHANCES, columns=CLASSES).to_csv(index=False, sep="\t"),
     "numbered.csv": pd.DataFrame(LOGITS).to_csv(index=False),
+    "indexed.csv": pd.DataFrame(CHANCES).to_csv(),
+    "numbered labels.csv": pd.DataFrame(CHANCES).add_prefix("LABEL_").to_csv(index=False),
     "percent.csv": pd.DataFrame(100 * CHANCES, columns=CLASSES).to_csv(index=False, sep=";"),
     "savetxt.txt": "".join(" ".join(f"{value:.18e}" for value in row) + "\n" for row in LOGITS),
     "top_k.jsonl": lines(map(pipeline, CHANCES)),
@@ -74,6 +80,34 @@ def test_an_array_needs_its_order_and_is_never_unpickled(tmp_path):
 def test_one_number_a_pair_is_the_probability_of_entailment():
     found = nlikit.score([0.9, 0.2, 0.4, 0.0, 0.7, 0.1], file=PAIRS)
     assert (found.card.two_way, found["pairs"].score) == ("non-entailment", pytest.approx(400 / 6))
+
+
+def test_a_copy_of_the_test_file_is_not_scored_by_its_gold_labels():
+    with pytest.raises(nlikit.InputError, match=r"holds the gold labels.*guess"):
+        nlikit.score(tiny.PAIRS.assign(guess=SAID), file=PAIRS)
+    found = nlikit.score(tiny.PAIRS.assign(p_entailment=0.25), file=PAIRS)
+    assert found.predictions().p_entailment.tolist() == [0.25] * 6
+
+
+def test_a_shuffled_index_alone_is_not_taken_for_the_rows_order(tmp_path):
+    pd.DataFrame({"prediction": SAID})[::-1].to_csv(tmp_path / "answers.csv")
+    with pytest.raises(nlikit.InputError, match="out of order"):
+        nlikit.score(tmp_path / "answers.csv", file=PAIRS)
+
+
+@pytest.mark.parametrize(
+    "odd",
+    ["Entailed: false", "Entailment is unlikely.", "It fails to establish entailment.", "Not entailed.", "1"],
+)
+def test_one_odd_answer_of_a_function_is_counted_and_the_run_goes_on(odd):
+    found = nlikit.evaluate(lambda pairs: [odd, *SAID[1:]], file=PAIRS)
+    assert found.predictions().prediction.tolist() == ["unreadable", *SAID[1:]]
+
+
+def test_a_scorer_may_give_whole_numbers_and_fail_on_a_row():
+    answers = iter([1.0, 0.9, 0, float("nan"), "timeout", 0.2])
+    found = nlikit.evaluate(lambda pairs: [next(answers)], file=PAIRS, batch=1, cache="scorer").predictions()
+    assert found.p_entailment.fillna(-1).tolist() == [1, 0.9, 0, -1, -1, 0.2]
 
 
 def test_predictions_on_other_pairs_are_refused():

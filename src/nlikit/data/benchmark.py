@@ -204,7 +204,9 @@ def sets_in(table: pd.DataFrame, name: str) -> list[EvalSet]:
 
 
 def _with_source(table: pd.DataFrame, source: str) -> pd.DataFrame:
-    lineage = [source, range(len(table)), premise_hashes(table["premise"])]
+    # Claims without evidence share no premise.
+    premises = table["premise"].mask(table["premise"].str.strip() == "", table["hypothesis"])
+    lineage = [source, range(len(table)), premise_hashes(premises)]
     return table.reset_index(drop=True).assign(**dict(zip(LINEAGE, lineage, strict=True)))
 
 

@@ -12,7 +12,7 @@ from nlikit.data.labels import UNREADABLE, Order
 from nlikit.data.pairs import TEXT
 from nlikit.errors import InputError
 from nlikit.progress import progress
-from nlikit.scoring.answers import from_answers
+from nlikit.scoring.answers import from_answers, is_readable
 
 BATCH = 256
 
@@ -40,8 +40,7 @@ class FunctionModel:
                 asked = missing[start : start + self.batch]
                 found |= zip(asked, self._answers([keys[key] for key in asked]), strict=True)
                 if cache:
-                    read = self._table([found[key] for key in asked]).prediction != UNREADABLE
-                    kept = (key for key, sound in zip(asked, read, strict=True) if sound)
+                    kept = (key for key in asked if is_readable(found[key], self.order))
                     cache.put({key: json.dumps(found[key], default=_plain).encode() for key in kept})
                 bar.update(len(asked))
         table = self._table([found[key] for key in keys])

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Sequence
 from importlib.resources import files
+from typing import NamedTuple
 
 import jinja2
 import numpy as np
@@ -24,7 +25,17 @@ _SHOWN = 12
 _FEWEST_ROWS = 10
 
 
-def report_card(model: str, card: Scorecard, remarks: Sequence[str] = ()) -> str:
+class Command(NamedTuple):
+    """How `nlikit eval` would be asked again."""
+
+    model: str = "MODEL"
+    options: Sequence[str] = ()
+    trainable: bool = False
+
+
+def report_card(
+    model: str, card: Scorecard, remarks: Sequence[str] = (), command: Command | None = None
+) -> str:
     paper = paper_table(3).loc[BASELINES]
     paper = paper[[name for name in paper if card.has_benchmark(name)]]
     # A derived set repeats its source's pairs.
@@ -37,7 +48,7 @@ def report_card(model: str, card: Scorecard, remarks: Sequence[str] = ()) -> str
         sentence=sentence_as_html,
         notes=card.notes(),
         shortcuts=found,
-        next_step=_next_step(model, card, found),
+        next_step=_next_step(command or Command(), card, found),
         margin=MARGIN,
         labelled=bool(card.sets),
         scores=_scores(card, paper),
@@ -50,31 +61,35 @@ def report_card(model: str, card: Scorecard, remarks: Sequence[str] = ()) -> str
     )
 
 
-def _next_step(model: str, card: Scorecard, found: Sequence[Shortcut]) -> tuple[str, list[str]]:
+def _next_step(command: Command, card: Scorecard, found: Sequence[Shortcut]) -> tuple[str, list[str]]:
     """A sentence, and the commands that follow from it. Capitals stand for the user's own paths."""
     sets, answers = [scored.test_set for scored in card.answered.values()], {one.answer for one in found}
     own, stressed = any(one.origin == "file" for one in sets), any(one.derived_from for one in sets)
-    name = "MODEL" if model.startswith("-") else shlex.quote(model)
-    pairs = " --file FILE" * own + " --stress" * stressed
+    model = "MODEL" if command.model.startswith("-") else shlex.quote(command.model)
+
+    def evaluating(name: str, stress: bool = stressed, out: str = "DIR") -> str:
+        options = [*["--file", "FILE"] * own, *["--stress"] * stress, *command.options, "--out", out]
+        return f"nlikit eval {name} {shlex.join(options)}"
+
     if own and not stressed:
-        return "Derive the adversarial tests from your own pairs:", [
-            f"nlikit eval {name} --file FILE --stress --out DIR"
-        ]
-    if "yes" in answers:
-        commands = [
-            f"nlikit harden {name}{' --train OTHER_PAIRS' * (own and bool(card.sets))} --out hardened",
-            f"nlikit eval hardened{pairs} --out after",
+        return "Derive the adversarial tests from your own pairs:", [evaluating(model, stress=True)]
+    if (
+        "yes" in answers
+        and command.trainable
+        and card.sets
+        and not (card.two_way and "--two-way" not in command.options)
+    ):
+        return "Train against these shortcuts, and check that nothing got worse:", [
+            f"nlikit harden {model}{' --train OTHER_PAIRS' * own} --out hardened",
+            evaluating("hardened", out="after"),
             "nlikit compare THIS_FOLDER after --fail-below 1",
         ]
-        return "Train against these shortcuts, and check that nothing got worse:", commands[
-            : 3 if card.sets else 2
-        ]
     if not found:
-        return "Score the adversarial sets together with MNLI and SNLI:", [f"nlikit eval {name} --out DIR"]
+        return "Score the adversarial sets together with MNLI and SNLI:", [evaluating(model)]
     if "cannot tell" in answers and any(one.sampled for one in sets):
-        return "Four times the rows halve an interval. Score them all:", [
-            f"nlikit eval {name}{pairs} --out DIR"
-        ]
+        return "Four times the rows halve an interval. Score them all:", [evaluating(model)]
+    if not card.sets:
+        return "Label some of the pairs, to learn what these changes cost:", [evaluating(model)]
     return "Keep this folder, and gate the next model on it:", [
         "nlikit compare THIS_FOLDER NEW --fail-below 1"
     ]

@@ -85,7 +85,7 @@ def threshold_remark(name: str, found: Mapping[str, Any]) -> str:
         for key in ("precision", "recall")
     )
     return (
-        f"On {name}, a probability of entailment from {found['threshold']:.6g} reaches a precision of "
+        f"On {name}, a probability of entailment from {found['threshold']!r} reaches a precision of "
         f"{found['target']:g} on {found['chosen_on']:,} rows. On the other {found['n']:,}, its precision is "
         f"{precision} and its recall {recall}."
     )

@@ -2,29 +2,33 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from nlikit.data.labels import ENTAILMENT_OR_NOT, UNREADABLE, Order, label_name, parse_order
+from nlikit.data.files.answers import NUMBER
+from nlikit.data.labels import CLASSES, ENTAILMENT_OR_NOT, UNREADABLE, Order, label_name, parse_order
 from nlikit.errors import InputError
 from nlikit.progress import log
-from nlikit.scoring.predictions import from_probabilities
+from nlikit.scoring.predictions import from_labels, from_probabilities, probability_columns
 
-# A record's answer is under the first of these. `label` comes last, as it may be the gold label.
-_PREDICTED = "prediction predictions predictedlabel predlabel labelpred predicted pred preds ypred".split()  # noqa: SIM905
-_NUMBERS = "probabilities probability probs proba scores logits".split()  # noqa: SIM905
-_LABELLED = "label labels goldlabel answer output".split()  # noqa: SIM905
+# A record's answer is its prediction or its numbers, and only then its label, which may be the gold one.
+_PREDICTED = re.compile(r"(model|y|label)?(pred(icted|ictions?|s)?|answer|output|response)(label|class)?")
+_NUMBERS = ("probabilities", "probability", "probs", "prob", "proba", "scores", "logits")
+GOLD_NAMES = ("label", "labels", "goldlabel")
 _AFFIX = r"(?:p|prob|proba|probability|score|logit)s?"
-_IN_A_SENTENCE = re.compile(
-    r"\b(?:no[nt][ _-]?)?(?:entail(?:ment|ed|s)|contradict(?:ion|ed|s|ory))\b|\bneutral\b"
+_LABEL_WORD = r"(?:no[nt][ _-]?)?(?:entail(?:ment|ed|s)|contradict(?:ion|ed|s|ory))|neutral"
+# A label that opens an answer, or follows words like "the answer is". Elsewhere it may be denied.
+_STATED = re.compile(
+    rf"(?:^|\b(?:answer|label|relation(?:ship)?|verdict|this|it)(?: is(?: an?)?|:| is:))[\s*`'\"]*"
+    rf"({_LABEL_WORD})[*`'\"]*(?:\s*$|[.!,;\n]| because\b| since\b)"
 )
-_NEGATION = re.compile(r"\b(?:not|no|neither|nor|never|cannot)\b|n['’]t\b")
 _EXAMPLE = "entailment,neutral,contradiction"
 
-Reading = str | dict[str, float] | None  # a label, or a number for each label
+Reading = str | float | dict[str, float] | None  # a label, a number, or a number for each label
 
 
 def plain_name(name: object) -> str:
@@ -33,7 +37,12 @@ def plain_name(name: object) -> str:
 
 def names_answers(name: object) -> bool:
     """Whether a column or a key of this name holds answers."""
-    return plain_name(name) in (*_PREDICTED, *_NUMBERS, *_LABELLED) or bool(label_name(_bare(name)))
+    plain = plain_name(name)
+    return bool(plain in (*_NUMBERS, *GOLD_NAMES, "score") or _PREDICTED.fullmatch(plain) or _class_in(name))
+
+
+def is_readable(answer: Any, order: Order) -> bool:
+    return _Reader(order, "labels=", in_sentences=True).read(answer) is not None
 
 
 def from_answers(
@@ -44,19 +53,13 @@ def from_answers(
     A function may answer in sentences, and an answer of its that cannot be read is kept as `UNREADABLE`.
     Elsewhere that is an error, but numbers may be logits.
     """
-    reader = _Reader(parse_order(order) if order else (), option, from_a_function)
-    if not order and _are_chances(answers):
-        answers = [
-            None if p is None else dict(zip(ENTAILMENT_OR_NOT, [p, 1 - p], strict=True)) for p in answers
-        ]
-    readings = [reader.read(answer) for answer in answers]
+    readings = _settled(list(map(_Reader(order, option, from_a_function).read, answers)), option)
     unread = [row for row, reading in enumerate(readings) if reading is None]
     if unread and not from_a_function:
         raise InputError(
             f"Prediction {unread[0] + 1} is {str(answers[unread[0]])[:80]!r}, which is not a label."
         )
-    labels = [reading if isinstance(reading, str) else UNREADABLE for reading in readings]
-    table = pd.DataFrame({"prediction": pd.array(labels, "str")})
+    table = from_labels([reading if isinstance(reading, str) else UNREADABLE for reading in readings])
     if numbers := {row: reading for row, reading in enumerate(readings) if isinstance(reading, dict)}:
         found = _probabilities(pd.DataFrame(list(numbers.values()), list(numbers)), not from_a_function)
         table = found.reindex(table.index).fillna({"prediction": table.prediction})
@@ -65,32 +68,34 @@ def from_answers(
     return table
 
 
+def without_strays(table: pd.DataFrame, gold: pd.Series) -> pd.DataFrame:
+    """A two-way answer among three-way ones does not answer a three-way set, and so is unreadable there."""
+    stray = table.prediction.str.startswith("non-") & ~table.prediction.isin(gold.unique())
+    if not 0 < stray.sum() <= table.prediction.isin(CLASSES[1:]).sum() or probability_columns(table):
+        return table
+    answer = table.prediction.map(repr).where(stray, table.get("answer"))
+    return table.assign(prediction=table.prediction.mask(stray, UNREADABLE), answer=answer)
+
+
 class _Reader:
-    def __init__(self, order: tuple[str, ...], option: str, in_sentences: bool) -> None:
-        self.order, self.option, self.in_sentences = order, option, in_sentences
-        self.known: dict[str, str | None] = {}
+    def __init__(self, order: Order, option: str, in_sentences: bool) -> None:
+        self.order, self.option, self.in_sentences = parse_order(order) if order else (), option, in_sentences
+        self._word = cache(self._read_word)
 
     def read(self, answer: Any) -> Reading:
         if isinstance(answer, Mapping):
             return self._record(answer)
-        if isinstance(answer, list | tuple) or np.ndim(answer):
+        if isinstance(answer, list | tuple) or (not isinstance(answer, str) and np.ndim(answer)):
             return self._several(list(answer))
-        text = str(answer)
-        if text not in self.known:
-            self.known[text] = self._label(text.strip())
-        return self.known[text]
+        return self._word(str(answer.item() if hasattr(answer, "item") else answer).strip().lower())
 
-    def _label(self, text: str) -> str | None:
-        if number := re.fullmatch(r"(?:label_)?(\d+)(?:\.0+)?", text.lower()):
-            if not self.order:
-                raise InputError(
-                    f"The prediction {text!r} is not a label. State what the integers mean with "
-                    f"{self.option}, like {_EXAMPLE}."
-                )
-            return dict(enumerate(self.order)).get(int(number[1]))
-        if self.in_sentences and not label_name(text):
-            return _label_in(text.lower())
-        return label_name(text)
+    def _read_word(self, text: str) -> str | float | None:
+        if NUMBER.fullmatch(digits := text.removeprefix("label_")):
+            number = float(digits)
+            return dict(enumerate(self.order)).get(int(number)) if self.order and number % 1 == 0 else number
+        if self.in_sentences and len(stated := set(map(label_name, _STATED.findall(text)))) == 1:
+            return stated.pop()
+        return label_name(text.strip(".!*`'\"") if self.in_sentences else text)
 
     def _several(self, items: list[Any]) -> Reading:
         if len(items) == 1:
@@ -107,45 +112,55 @@ class _Reader:
 
     def _record(self, record: Mapping[Any, Any]) -> Reading:
         fields = {plain_name(name): value for name, value in record.items()}
-        numbered = {name: value for name, value in record.items() if self._names_a_class(name)}
-        if len(numbered) > 1:
-            labels = parse_order([str(self._label(_bare(name))) for name in numbered])
-            numbers: Reading = _numbers(labels, list(numbered.values()))
-        else:
-            lists = [fields[name] for name in _NUMBERS if isinstance(fields.get(name), Mapping | list)]
-            usable = [
-                part
-                for part in lists
-                if self.order or isinstance(part, Mapping) or not fields.keys() & set(_PREDICTED)
-            ]
-            numbers = self.read(usable[0]) if usable else None
-        stated = next((self.read(fields[name]) for name in _PREDICTED if name in fields), None)
-        if isinstance(numbers, dict) and stated in (None, max(numbers, key=numbers.__getitem__)):
+        stated = [self.read(value) for name, value in fields.items() if _PREDICTED.fullmatch(name)]
+        if len(stated) > 1 and len({str(reading) for reading in stated} - {"None"}) > 1:
+            rivals = " and ".join(name for name in fields if _PREDICTED.fullmatch(name))
+            raise InputError(f"The columns {rivals} could each be the prediction. Keep one.")
+        said = next((reading for reading in stated if reading is not None), None)
+        numbers = self._numbers_in(record, fields, needed=not stated)
+        if isinstance(numbers, dict) and said in (None, max(numbers, key=numbers.__getitem__)):
             return numbers
-        if fields.keys() & {*_PREDICTED, *_NUMBERS} or len(numbered) > 1:
-            return stated
-        return next((self.read(fields[name]) for name in _LABELLED if name in fields), None)
+        if stated:
+            return said
+        if isinstance(numbers, float) and ("label" not in fields or any(map(_class_in, record))):
+            return numbers
+        return next((self.read(fields[name]) for name in GOLD_NAMES if name in fields), None)
 
-    def _names_a_class(self, name: object) -> bool:
-        bare = _bare(name)
-        return bool(
-            re.fullmatch(r"(label_)?\d", bare)
-            or (len(bare) > 1 and label_name(bare))
-            or bare in ("e", "n", "c")
+    def _numbers_in(self, record: Mapping[Any, Any], fields: Mapping[str, Any], needed: bool) -> Reading:
+        classes = {found: value for name, value in record.items() if (found := _class_in(name))}
+        if len(classes) > 1 and (self.order or needed or not any(map(str.isdigit, classes))):
+            if not all(isinstance(self._word(name), str) for name in classes):
+                raise InputError(
+                    f"Name the columns of the probabilities with {self.option}, like {_EXAMPLE}."
+                )
+            return _numbers(parse_order([str(self._word(name)) for name in classes]), list(classes.values()))
+        given = [*[classes.get("entailment")] * (len(classes) == 1), *map(fields.get, [*_NUMBERS, "score"])]
+        usable = (
+            part for part in given if part is not None and (self.order or needed or isinstance(part, Mapping))
+        )
+        return self.read(next(usable, None))
+
+
+def _settled(readings: list[Reading], option: str) -> list[Reading]:
+    """Lone numbers with fractions are probabilities of entailment, as a consistency scorer gives them."""
+    lone = [reading for reading in readings if isinstance(reading, float)]
+    are_chances = any(number % 1 for number in lone)
+    if lone and not are_chances and 2 * len(lone) > len(readings):
+        raise InputError(
+            f"The prediction {lone[0]:g} is not a label. State what the integers mean with {option}, "
+            f"like {_EXAMPLE}."
         )
 
+    def settle(p: float) -> Reading:
+        return dict(zip(ENTAILMENT_OR_NOT, [p, 1 - p], strict=True)) if are_chances and 0 <= p <= 1 else None
 
-def _bare(name: object) -> str:
-    """`entailment` for `p_entailment` or `Entailment score`."""
-    return re.sub(rf"^{_AFFIX}[ _.]|[ _.]{_AFFIX}$", "", str(name).strip().lower())
+    return [settle(reading) if isinstance(reading, float) else reading for reading in readings]
 
 
-def _label_in(sentence: str) -> str | None:
-    """The one label that a sentence names and does not deny."""
-    if label := label_name(sentence.strip(" \n.!*`'\"")):
-        return label
-    named = set(map(label_name, _IN_A_SENTENCE.findall(sentence)))
-    return named.pop() if len(named) == 1 and not _NEGATION.search(_IN_A_SENTENCE.sub("", sentence)) else None
+def _class_in(name: object) -> str | None:
+    """`entailment` for a column like `p_entailment` or `Entailment score`, and `1` for `LABEL_1`."""
+    bare = re.sub(rf"^{_AFFIX}[ _.]|[ _.]{_AFFIX}$", "", str(name).strip().lower()).removeprefix("label_")
+    return bare if bare in ("0", "1", "2") else label_name(bare)
 
 
 def _numbers(labels: Sequence[str], values: Sequence[Any]) -> Reading:
@@ -154,14 +169,6 @@ def _numbers(labels: Sequence[str], values: Sequence[Any]) -> Reading:
     except (TypeError, ValueError):
         return None
     return dict(zip(labels, numbers, strict=True)) if np.isfinite(numbers).all() else None
-
-
-def _are_chances(answers: Sequence[Any]) -> bool:
-    """Whether each answer is one probability, which a consistency scorer gives to entailment."""
-    given = [answer for answer in answers if answer is not None]
-    return all(isinstance(p, float | np.floating) and 0 <= p <= 1 for p in given) and any(
-        p % 1 for p in given
-    )
 
 
 def _probabilities(numbers: pd.DataFrame, may_be_logits: bool) -> pd.DataFrame:

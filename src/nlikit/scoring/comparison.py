@@ -138,7 +138,7 @@ def on_shared_rows(cards: Sequence[Scorecard]) -> list[Scorecard]:
         if own.same_rows(shared):
             return replace(scored, test_set=shared)
         places = own.rows.index.get_indexer(shared.rows.index)
-        if (places < 0).any() or own.total != shared.total:
+        if (places < 0).any():
             return scored
         part = scored.part(places)
         # A recorded set has no text, so there its rows are known by their sources.

@@ -70,8 +70,8 @@ def standard_error(parts: Sequence[Measurement]) -> tuple[float, float]:
         doubt += of_seeds.sum() ** 2 / _freedom(of_seeds, np.array([len(part.seeds) - 1 for part in several]))
     # Satterthwaite's rule: the degrees of freedom are few where the seeds are what varies.
     freedom = min(variance**2 / doubt, count - 1)
-    # Others' seeds that agree by chance cannot make a single run surer than its own rows do.
-    return (max(variance, of_rows + total.grain) if lone else variance) ** 0.5, freedom
+    # One set of a few seeds too often agrees by chance, so it counts for no less than the rows alone.
+    return (variance if len(several) > 1 else max(variance, of_rows + total.grain)) ** 0.5, freedom
 
 
 def _freedom(variances: np.ndarray, freedoms: np.ndarray) -> float:

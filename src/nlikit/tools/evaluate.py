@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from nlikit.data.files.columns import Columns
@@ -14,6 +13,9 @@ from nlikit.errors import InputError
 from nlikit.models.function import BATCH, FunctionModel
 from nlikit.models.model import MeanModel, Model
 from nlikit.own import imported, is_own
+from nlikit.report.card import Command
+from nlikit.scoring.answers import without_strays
+from nlikit.scoring.entailed import entailed_or_not
 from nlikit.scoring.scores import Scored
 from nlikit.tools.evaluation import Evaluation, check_precision
 from nlikit.tools.inputs import Source, check_limit, chosen_sets, several
@@ -58,12 +60,15 @@ def evaluate(
     )
     # One call for all sets: they share pairs, and pairs of like length batch well.
     table = predictor.predict(pd.concat([test_set.rows[TEXT] for test_set in test_sets], ignore_index=True))
-    ends = np.cumsum([len(test_set.rows) for test_set in test_sets])
-    scored = [
-        Scored(test_set, [table.iloc[end - len(test_set.rows) : end].reset_index(drop=True)])
-        for test_set, end in zip(test_sets, ends, strict=True)
-    ]
-    return Evaluation.of(" + ".join(names), scored, resample, two_way, precision, absent)
+    table = entailed_or_not(table) if two_way else table
+    scored, start = [], 0
+    for test_set in test_sets:
+        answers = table.iloc[start : (start := start + len(test_set.rows))].reset_index(drop=True)
+        scored.append(Scored(test_set, [without_strays(answers, test_set.rows.label)]))
+    options = ["--windows"] * windows + ["--two-way"] * two_way + ["--prompt", str(prompt)] * bool(prompt)
+    named = len(members) == 1 and not callable(members[0])
+    command = Command(names[0], options, trainable=not (prompt or is_own(names[0]))) if named else None
+    return Evaluation.of(" + ".join(names), scored, resample, precision, absent, command)
 
 
 def _model(

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,9 +15,10 @@ from nlikit.data.labels import CLASSES, LABELS, UNREADABLE, label_name
 from nlikit.data.pairs import COLUMNS
 from nlikit.errors import InputError
 from nlikit.outputs import claim, filling
+from nlikit.report.card import Command, report_card
 from nlikit.report.summary import Shown, summary_table, threshold_remark
 from nlikit.report.table import Table
-from nlikit.scoring.entailed import at_precision, auroc, balanced_accuracy, can_ask, entailed_or_not
+from nlikit.scoring.entailed import at_precision, auroc, balanced_accuracy, can_ask
 from nlikit.scoring.predictions import from_labels
 from nlikit.scoring.resample import resampled_test_set
 from nlikit.scoring.scorecard import Scorecard
@@ -41,6 +42,7 @@ class Evaluation(Shown):
     card: Scorecard
     resample: bool = False
     precision: float | None = None
+    command: Command | None = None
 
     def __post_init__(self) -> None:
         if not self.card.answered:
@@ -58,14 +60,12 @@ class Evaluation(Shown):
         model: str,
         scored: Sequence[Scored],
         resample: bool,
-        two_way: bool,
         precision: float | None,
         absent: Mapping[str, str] | None = None,
+        command: Command | None = None,
     ) -> "Evaluation":
         check_precision(precision)
-        if two_way:
-            scored = [replace(part, predictions=[entailed_or_not(part.predictions[0])]) for part in scored]
-        evaluation = cls(model, Scorecard(scored, absent=absent), resample, precision)
+        evaluation = cls(model, Scorecard(scored, absent=absent), resample, precision, command)
         if precision is not None and not evaluation.thresholds:
             raise InputError("--precision needs a set with labels, of entailed pairs and others.")
         return evaluation
@@ -125,14 +125,12 @@ class Evaluation(Shown):
 
     def save(self, out: str | Path, overwrite: bool = False) -> None:
         """Write the predictions, the scores and the report card into the folder `out`."""
-        from nlikit.report.card import report_card
-
         scores = {"format": FORMAT_VERSION, **self.to_json()}
         with filling(claim(out, overwrite), stale=(FOR_AUTHORS_SCORER,)) as folder:
             write_table(self.predictions(), folder / PREDICTIONS)
             (folder / SCORES).write_text(json.dumps(scores, indent=1))
             (folder / REPORT).write_text(
-                report_card(self.model, self.card, self._remarks()), encoding="utf-8"
+                report_card(self.model, self.card, self._remarks(), self.command), encoding="utf-8"
             )
             if labels := self._in_the_authors_order():
                 (folder / FOR_AUTHORS_SCORER).write_text("".join(f"{label}\n" for label in labels))

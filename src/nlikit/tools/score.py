@@ -9,14 +9,15 @@ import numpy as np
 import pandas as pd
 
 from nlikit.data.evalset import SET_NAMES, EvalSet
-from nlikit.data.files.answers import read_answers
-from nlikit.data.files.columns import Columns
+from nlikit.data.files.answers import UNNAMED, read_answers
+from nlikit.data.files.columns import Columns, find_columns, parse_columns
 from nlikit.data.files.notices import readable
 from nlikit.data.labels import FileLabels, Order, label_name
 from nlikit.data.pairs import TEXT
 from nlikit.errors import InputError
 from nlikit.progress import log
-from nlikit.scoring.answers import from_answers, names_answers, plain_name
+from nlikit.scoring.answers import GOLD_NAMES, from_answers, names_answers, plain_name
+from nlikit.scoring.entailed import entailed_or_not
 from nlikit.scoring.scores import Scored
 from nlikit.tools.evaluation import PREDICTIONS, Evaluation, predictions_in
 from nlikit.tools.inputs import Source, chosen_sets, pairs_from, several
@@ -52,22 +53,27 @@ def score(
         return found
 
     if {"set", "position"} <= set(records):
-        scored = _own(records, chosen, bool(several(file)))
-    else:
-        table, ids = from_answers(answers, labels, "--labels"), _ids(records)
-        test_sets = chosen("adversarial" if ids is None else "IS-SD")
-        # The user may have predicted the unlabelled rows too.
-        if len(several(file)) == 1 and not stress and len(table) > sum(found.total for found in test_sets):
-            labelled = (
-                pairs_from(several(file)[0], columns, file_labels, labelled=False).label.notna().to_numpy()
-            )
-            if ids is None and len(table) == len(labelled):
-                table, records = table[labelled], records[labelled] if len(records) else records
-            elif ids is not None and "id" in test_sets[0].rows and len(table) == len(labelled):
-                known = ids.isin(test_sets[0].rows["id"].astype("str"))
-                table, ids = table[known], ids[known]
-        scored = _by_position(table, test_sets, records) if ids is None else [_by_id(table, ids, test_sets)]
-    return Evaluation.of(name, scored, resample, two_way, precision, left_out)
+        scored = _own(records, chosen, bool(several(file)), two_way)
+        return Evaluation.of(name, scored, resample, precision, left_out)
+    table, ids = from_answers(answers, labels, "--labels"), _ids(records)
+    table = entailed_or_not(table) if two_way else table
+    test_sets = chosen("adversarial" if ids is None else "IS-SD")
+    texts = _texts(records, columns)
+    # The user may have predicted the unlabelled rows too.
+    if len(several(file)) == 1 and not stress and len(table) > sum(found.total for found in test_sets):
+        every = pairs_from(several(file)[0], columns, file_labels, labelled=False)
+        if len(table) == len(every):
+            kept = every.label.notna().to_numpy()
+            if ids is not None and "id" in every:
+                kept = ids.isin(every["id"][kept].astype("str"))
+            elif texts is not None:
+                kept = np.isin(range(len(texts)), _lines_by_text(texts, every)[kept])
+            table, ids, texts = (part if part is None else part[kept] for part in (table, ids, texts))
+    if ids is None and texts is None:
+        _require_order(records)
+    scored = _by_position(table, test_sets, texts) if ids is None else [_by_id(table, ids, test_sets)]
+    _refuse_the_gold_labels(records, scored)
+    return Evaluation.of(name, scored, resample, precision, left_out)
 
 
 def _answers(predictions: Any) -> tuple[str, list[Any]]:
@@ -78,6 +84,7 @@ def _answers(predictions: Any) -> tuple[str, list[Any]]:
         name, answers = "predictions", predictions.to_dict("records")
     else:  # `Trainer.predict` gives its logits as `predictions`.
         given = getattr(predictions, "predictions", predictions)
+        given = given[0] if given is not predictions and isinstance(given, tuple) else given
         name, answers = "predictions", given.tolist() if hasattr(given, "tolist") else list(given)
     if not answers:
         raise InputError("There are no predictions.")
@@ -85,7 +92,7 @@ def _answers(predictions: Any) -> tuple[str, list[Any]]:
 
 
 def _is_heading(field: str) -> bool:
-    is_numbered = plain_name(field) in ("label0", "label1", "label2")
+    is_numbered = plain_name(field).removeprefix("label").isdigit()
     return (names_answers(field) or plain_name(field) in _IDS) and not label_name(field) and not is_numbered
 
 
@@ -101,7 +108,42 @@ def _ids(records: pd.DataFrame) -> pd.Index | None:
     return ids
 
 
-def _by_position(table: pd.DataFrame, test_sets: list[EvalSet], records: pd.DataFrame) -> list[Scored]:
+def _texts(records: pd.DataFrame, columns: Columns) -> pd.DataFrame | None:
+    """The pairs that stand beside the predictions, if any do."""
+    others = records[[name for name in records if isinstance(name, str) and not names_answers(name)]]
+    named = {role: name for role, name in parse_columns(columns).items() if role in TEXT and name in others}
+    found = find_columns(others, named, required=[])
+    if not set(TEXT) <= found.keys():
+        return None
+    return pairs_from(others[[found[side] for side in TEXT]].set_axis(TEXT, axis=1), labelled=False)
+
+
+def _require_order(records: pd.DataFrame) -> None:
+    for name in {UNNAMED, "Unnamed: 0"} & set(records):
+        if not pd.to_numeric(records[name], errors="coerce").is_monotonic_increasing:
+            raise InputError(
+                "The predictions' unnamed first column is out of order, so their position may not be that of "
+                "their rows. Call it `index` if it numbers the rows from 0, or drop it to match by position."
+            )
+
+
+def _refuse_the_gold_labels(records: pd.DataFrame, scored: list[Scored]) -> None:
+    """A copy of the test file whose predictions stand in a column of an unknown name would score 100."""
+    names = set(map(plain_name, records))
+    answering = {plain_name(name) for name in records if names_answers(name)} - {
+        "score",
+        "probability",
+        "prob",
+    }
+    plain = names <= {*GOLD_NAMES, *_IDS, *TEXT} or names == {"label", "score"}
+    if answering and answering <= set(GOLD_NAMES) and not plain and all(part.right.all() for part in scored):
+        raise InputError(
+            f"The column {answering.pop()} holds the gold labels. Among {', '.join(map(str, records))}, "
+            "call the model's answers `prediction`, or its probability of entailment `p_entailment`."
+        )
+
+
+def _by_position(table: pd.DataFrame, test_sets: list[EvalSet], texts: pd.DataFrame | None) -> list[Scored]:
     # A set that nlikit put together from parts has an order of its own, too.
     if unseen := [s.name for s in test_sets if s.origin == "rebuilt" or s.rows.source.nunique() > 1]:
         raise InputError(
@@ -115,8 +157,8 @@ def _by_position(table: pd.DataFrame, test_sets: list[EvalSet], records: pd.Data
     if all("file_row" in s.rows for s in test_sets):  # One file's sets may be interleaved.
         places = pd.concat([s.rows.file_row for s in test_sets], ignore_index=True)
         lines = places.argsort().argsort().to_numpy() if places.is_unique else lines
-    if set(TEXT) <= set(records):
-        lines = _lines_by_text(records, pd.concat([s.rows[TEXT] for s in test_sets]))
+    if texts is not None:
+        lines = _lines_by_text(texts, pd.concat([s.rows[TEXT] for s in test_sets]))
     parts = np.split(lines, np.cumsum(sizes)[:-1])
     return [
         Scored(s, [table.iloc[part].reset_index(drop=True)]) for s, part in zip(test_sets, parts, strict=True)
@@ -152,7 +194,7 @@ def _by_id(table: pd.DataFrame, given: pd.Index, test_sets: list[EvalSet]) -> Sc
 
 
 def _own(
-    table: pd.DataFrame, chosen: Callable[[list[str], bool], list[EvalSet]], has_file: bool
+    table: pd.DataFrame, chosen: Callable[[list[str], bool], list[EvalSet]], has_file: bool, two_way: bool
 ) -> list[Scored]:
     if missing := [column for column in ["prediction", *TEXT] if column not in table]:
         raise InputError(f"These are not nlikit's own predictions: they have no {', '.join(missing)}.")
@@ -161,13 +203,13 @@ def _own(
         raise InputError(f"The predictions are for {', '.join(names)}. Give that file with --file.")
     stressed = any(name.rpartition(":")[0] in names for name in names)
     return [
-        _matched(table, found)
+        _matched(table, found, two_way)
         for found in chosen(names, stressed)
         if found.name in names or not found.derived_from
     ]
 
 
-def _matched(table: pd.DataFrame, test_set: EvalSet) -> Scored:
+def _matched(table: pd.DataFrame, test_set: EvalSet, two_way: bool) -> Scored:
     part = table[table["set"] == test_set.name]
     if part.empty:
         raise InputError(
@@ -176,7 +218,8 @@ def _matched(table: pd.DataFrame, test_set: EvalSet) -> Scored:
     rows = test_set.rows.reindex(pd.to_numeric(part["position"], errors="coerce"))
     if not rows.index.is_unique or (rows[TEXT].to_numpy() != part[TEXT].to_numpy()).any():
         raise InputError(f"The predictions for {test_set.name} were made on other rows than this data has.")
-    return Scored(replace(test_set, rows=rows), [predictions_in(part)])
+    answers = predictions_in(part)
+    return Scored(replace(test_set, rows=rows), [entailed_or_not(answers) if two_way else answers])
 
 
 def _require_count(given: int, rows: int, names: str) -> None:

@@ -13,7 +13,8 @@ from nlikit.data.files.read import format_suffix, read_lines, read_table
 from nlikit.data.labels import label_name
 from nlikit.errors import InputError
 
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
+UNNAMED = "column 1"  # what `read_table` calls pandas' index
+NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 
 
 def read_answers(path: Path, is_heading: Callable[[str], bool]) -> list[Any]:
@@ -32,10 +33,11 @@ def read_answers(path: Path, is_heading: Callable[[str], bool]) -> list[Any]:
         return _json(path, lines)
     first = _fields(lines[0])
     if len(first) == 1:
-        answers = lines[1:] if is_heading(first[0]) else lines
-        return list(map(float, answers)) if all(map(_is_fraction, answers)) else answers
-    names_classes = sum(bool(label_name(field)) for field in first) > 1
-    numbers_them = len(first) > 2 and first == list(map(str, range(len(first))))
+        return lines[1:] if is_heading(first[0]) else lines
+    if first == ["", "0"]:  # pandas' header for a series without a name
+        return [dict(zip([UNNAMED, "prediction"], _fields(line), strict=False)) for line in lines[1:]]
+    names_classes = sum(bool(label_name(field) or field.lower().startswith("label_")) for field in first) > 1
+    numbers_them = first in (["0", "1", "2"], ["", "0", "1", "2"], ["", "0", "1"])
     if any(map(is_heading, first)) or names_classes or numbers_them:
         return read_table(path).to_dict("records")
     rows = [_fields(line) for line in lines if line]
@@ -56,7 +58,7 @@ def _array(path: Path) -> list[Any]:
             ) from error
         if values.ndim not in (1, 2):
             raise InputError(f"its shape is {values.shape}. Save a row for each pair.")
-    return (values[:, 0] if values.shape[1:] == (1,) else values).tolist()
+    return values.tolist()
 
 
 def _json(path: Path, lines: list[str]) -> list[Any]:
@@ -82,11 +84,11 @@ def _json(path: Path, lines: list[str]) -> list[Any]:
 
 
 def _is_fraction(text: str) -> bool:
-    return bool(_NUMBER.fullmatch(text)) and not text.lstrip("+-").isdigit()
+    return bool(NUMBER.fullmatch(text)) and not text.lstrip("+-").isdigit()
 
 
 def _fields(line: str) -> list[str]:
     spaced = line.split()
-    if len(spaced) > 1 and all(map(_NUMBER.fullmatch, spaced)):
+    if len(spaced) > 1 and all(map(NUMBER.fullmatch, spaced)):
         return spaced
     return [field.strip(' "') for field in re.split(r"[\t,;]", line)]
