@@ -22,6 +22,7 @@ parts:
       - file: book/manual/harden
       - file: book/manual/notebooks
       - file: book/manual/profiles
+      - file: book/manual/models
       - file: book/manual/data
       - file: book/manual/files
       - file: book/manual/demo

@@ -33,6 +33,8 @@ SHAPES = {
     "deberta-v2": _BERT | {"pooler_hidden_size": 16},
     "distilbert": {"dim": 16, "n_layers": 3, "n_heads": 2, "hidden_dim": 32},
     "xlnet": {"d_model": 16, "n_layer": 3, "n_head": 2, "d_inner": 32},
+    "albert": _BERT | {"embedding_size": 8},
+    "gpt2": {"n_embd": 16, "n_layer": 3, "n_head": 2, "bos_token_id": 0},
     "bart": {
         "d_model": 16,
         "encoder_layers": 2,
@@ -41,9 +43,14 @@ SHAPES = {
         "decoder_ffn_dim": 32,
     },
 }
+_OWN_SPECIAL = {
+    "albert": ["<pad>", "<unk>", "[CLS]", "[SEP]", "[MASK]"],
+    "xlnet": ["<unk>", "<pad>", "</s>", "<s>", "<cls>", "<sep>", "<mask>", "<eop>", "<eod>"],
+}
 
 
-def tokenizer(max_length=48):
+def tokenizer(max_length=48, segments=True):
+    """With `segments` it stands for BERT's, which gives segment ids unasked. Few others do."""
     from tokenizers import Tokenizer, models, pre_tokenizers, processors
     from transformers import PreTrainedTokenizerFast
 
@@ -55,24 +62,34 @@ def tokenizer(max_length=48):
     return PreTrainedTokenizerFast(
         tokenizer_object=core,
         model_max_length=max_length,
-        model_input_names=["input_ids", "token_type_ids", "attention_mask"],
+        **({"model_input_names": ["input_ids", "token_type_ids", "attention_mask"]} if segments else {}),
         **dict(zip(["cls_token", "pad_token", "sep_token", "unk_token", "mask_token"], SPECIAL, strict=True)),
     )
 
 
-def classifier(kind="bert", labels=CLASSES, seed=0, **config):
+def tokenizer_of(kind):
+    """One that gives the inputs that this architecture's real tokeniser gives."""
+    from transformers import AlbertTokenizer, XLNetTokenizer
+
+    if kind not in _OWN_SPECIAL:
+        return tokenizer(segments=kind in ("bert", "deberta-v2"))
+    pieces = [(piece, -1.0) for piece in [*_OWN_SPECIAL[kind], *(f"▁{word}" for word in WORDS)]]
+    return {"albert": AlbertTokenizer, "xlnet": XLNetTokenizer}[kind](vocab=pieces)
+
+
+def classifier(kind="bert", labels=CLASSES, seed=0, auto="AutoModelForSequenceClassification", **config):
     import torch
-    from transformers import AutoConfig, AutoModelForSequenceClassification
+    import transformers
 
     torch.manual_seed(seed)
     settings = {
-        "vocab_size": len(SPECIAL + WORDS),
-        "pad_token_id": 1,
+        "vocab_size": len(_OWN_SPECIAL.get(kind, SPECIAL) + WORDS),
+        "pad_token_id": _OWN_SPECIAL[kind].index("<pad>") if kind in _OWN_SPECIAL else 1,
         "eos_token_id": 2,
         "initializer_range": 0.3,
     }
-    settings |= SHAPES[kind] | {"id2label": dict(enumerate(labels))} | config
-    model = AutoModelForSequenceClassification.from_config(AutoConfig.for_model(kind, **settings))
+    settings |= SHAPES[kind] | ({"id2label": dict(enumerate(labels))} if labels else {}) | config
+    model = getattr(transformers, auto).from_config(transformers.AutoConfig.for_model(kind, **settings))
     with torch.no_grad():  # Biases start at zero, which would hide a fault in how they are used.
         for name, parameter in model.named_parameters():
             if name.endswith("bias"):
@@ -82,8 +99,32 @@ def classifier(kind="bert", labels=CLASSES, seed=0, **config):
 
 def save(model, folder):
     model.save_pretrained(folder)
-    tokenizer().save_pretrained(folder)
+    tokenizer_of(model.config.model_type).save_pretrained(folder)
     return str(folder)
+
+
+def edit_json(path, drop=(), **changes):
+    settings = json.loads(path.read_bytes()) | changes
+    path.write_text(json.dumps({key: settings[key] for key in settings if key not in drop}))
+
+
+def plain(model, encode=None, pairs=PAIRS, **options):
+    """The logits of plain transformers, one pair at a time."""
+    import torch
+
+    encode = encode or tokenizer_of(model.config.model_type)
+    texts = zip(pairs.premise, pairs.hypothesis, strict=True)
+    with torch.no_grad():
+        return torch.cat([model(**encode(*pair, return_tensors="pt", **options)).logits for pair in texts])
+
+
+def assert_scores_as(name, logits, labels=CLASSES, pairs=PAIRS, order=None):
+    import numpy as np
+
+    from nlikit.models.load import load_classifier
+
+    found = load_classifier(str(name), order, "full").predict(pairs)
+    np.testing.assert_allclose(found[list(labels)].to_numpy(), logits.softmax(-1).numpy(), atol=2e-5)
 
 
 def cued_pairs(count, seed=0):

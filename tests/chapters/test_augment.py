@@ -12,9 +12,8 @@ from nlikit.cache import RowCache
 from nlikit.chapters.augment import english
 from nlikit.chapters.augment.masked import Filler
 from nlikit.chapters.augment.methods import swap, with_synonyms
-from nlikit.chapters.augment.paraphrase import Translator
+from nlikit.chapters.augment.paraphrase import Translator, pick
 from nlikit.chapters.augment.sentences import Sentence, each_once
-from nlikit.data.pairs import pick
 from nlikit.data.vectors import WordVectors
 from nlikit.models.function import FunctionModel
 

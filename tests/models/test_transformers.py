@@ -16,27 +16,19 @@ from nlikit.models.packed import PackedTransformer
 from nlikit.models.transformer import Transformer
 
 
-def one_by_one(model, segments):
-    rows = []
-    for premise, hypothesis in zip(PAIRS.premise, PAIRS.hypothesis, strict=True):
-        inputs = tiny.tokenizer()(premise, hypothesis, return_tensors="pt", return_token_type_ids=segments)
-        rows.append(model(**inputs).logits.softmax(-1)[0].detach().numpy())
-    return np.array(rows)
-
-
 @pytest.mark.parametrize("kind", tiny.SHAPES)
-def test_every_architecture_matches_plain_transformers(kind, tmp_path):
+def test_the_usual_architectures_match_plain_transformers_on_their_fast_path(kind, tmp_path, caplog):
     model = tiny.classifier(kind)
-    predicted = load_classifier(tiny.save(model, tmp_path)).predict(PAIRS)
-    expected = one_by_one(model, segments=kind in ("bert", "xlnet"))
-    assert predicted[list(CLASSES)].to_numpy() == pytest.approx(expected, abs=1e-5)
+    expected = tiny.plain(model)
+    tiny.assert_scores_as(tiny.save(model, tmp_path), expected)
     assert expected.std(axis=0).max() > 1e-4
+    assert "plain transformers" not in caplog.text
 
 
 @pytest.mark.parametrize("kind", tiny.SHAPES)
 @torch.no_grad()
 def test_padding_changes_no_logit_and_no_layers_vector(kind):
-    network = Transformer(tiny.classifier(kind), tiny.tokenizer(), CLASSES).eval()
+    network = Transformer(tiny.classifier(kind), tiny.tokenizer_of(kind), CLASSES).eval()
     short, long = network.encode(PAIRS.iloc[[3, 1]])
     torch.testing.assert_close(
         network([short]).logits[0], network([short, long]).logits[0], atol=1e-4, rtol=0

@@ -14,7 +14,7 @@ from nlikit.models.network import Network
 from nlikit.progress import progress
 from nlikit.scoring.predictions import from_probabilities
 
-_VERSION = 1
+_VERSION = 2
 # Pairs are encoded, sorted by length and cached this many at a time, which bounds memory and lost work.
 _CHUNK = 4096
 

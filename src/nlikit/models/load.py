@@ -1,41 +1,53 @@
 """Loading Hugging Face checkpoints, to predict with or to train."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 import torch
-from safetensors import SafetensorError
 
-from nlikit.data.labels import CLASSES, Order, parse_order
+from nlikit.data.labels import CLASSES, Order
 from nlikit.errors import InputError
-from nlikit.models.checkpoint import (
-    checkpoint_config,
-    checkpoint_fingerprint,
-    checkpoint_folder,
-    loading_options,
-    trusted,
-)
+from nlikit.models.checkpoint import Folders, checkpoint_fingerprint, locate
 from nlikit.models.classifier import Classifier
 from nlikit.models.device import Precision, default_precision, device
-from nlikit.models.label_order import PROBE_PAIRS, output_names, settle_order, stated_order
-from nlikit.models.packed import PackedTransformer, can_pack
+from nlikit.models.label_order import (
+    PROBE_PAIRS,
+    claimed_order,
+    is_placeholder,
+    maps_disagree,
+    probed_order,
+    settle_order,
+    stated_order,
+)
+from nlikit.models.paths import fastest_network
+from nlikit.models.pretrained import Loaded, load_config, load_model, quiet_transformers, some
+from nlikit.models.stored import head_outputs, reading, stored_config
+from nlikit.models.tokenizer import default_prompt, load_tokenizer, restore_segments
 from nlikit.models.transformer import Transformer
+
+__all__ = ["load_classifier", "load_generator", "load_trainable", "quiet_transformers"]
+
+_WITHOUT_A_HEAD = (
+    "Give it a head with `nlikit train`. A model that answers in words is scored through a function, "
+    "named like module:function."
+)
 
 
 def load_classifier(name: str, order: Order = None, precision: Precision | None = None) -> Classifier:
     """A trained NLI checkpoint. `order` names its outputs where its configuration does not, or errs."""
-    fingerprint, config = checkpoint_fingerprint(name), checkpoint_config(name)
-    outputs = output_names(config)
-    if len(outputs) not in (2, 3):
-        raise InputError(f"{name} is not an NLI model: it has {len(outputs)} outputs, not two or three.")
-    claimed = parse_order(order) if order else stated_order(config)
-    if claimed and len(claimed) != len(outputs):
-        raise InputError(f"{name} has {len(outputs)} outputs, but the order names {len(claimed)} labels.")
-    load = partial(_trained_transformer, name, tuple(outputs), fingerprint)
-    classifier = Classifier(load, fingerprint, outputs, precision or default_precision())
-    classifier.labels = settle_order(name, claimed, classifier.outputs(PROBE_PAIRS)[:, :-1])
+    fingerprint, folders = checkpoint_fingerprint(name), locate(name)
+    config, outputs = stored_config(folders), head_outputs(folders)
+    if not outputs:
+        kind = ", ".join(config["architectures"])
+        raise InputError(f"{name} is not a trained classifier, but a {kind}. {_WITHOUT_A_HEAD}")
+    if len(outputs) > 3:
+        raise InputError(f"{name} is not an NLI model: it has {len(outputs)} outputs, not three at most.")
+    disputed = not order and maps_disagree(config)
+    claimed = None if disputed else claimed_order(name, outputs, order)
+    classifier = _unnamed_classifier(folders, outputs, fingerprint, precision)
+    probes = classifier.outputs(PROBE_PAIRS)[:, :-1]
+    classifier.labels = settle_order(name, claimed, probes, len(outputs) == 1, disputed)
     return classifier
 
 
@@ -43,22 +55,28 @@ def load_trainable(
     name: str, layers: int | None = None, dropout: float | None = None, order: Order = None
 ) -> Transformer:
     """A checkpoint to train, cut to its first `layers`. Only a three-way NLI head is kept."""
-    config = checkpoint_config(name)
-    outputs = output_names(config)
-    maybe_nli = stated_order(config) or all(output.startswith("LABEL_") for output in outputs)
-    keeps_head = len(outputs) == 3 and bool(order or maybe_nli)
+    fingerprint, folders = checkpoint_fingerprint(name), locate(name)
+    outputs = head_outputs(folders)
+    keeps_head = len(outputs) == 3 and (bool(order) or _may_be_nli(folders, outputs, fingerprint))
     labels = load_classifier(name, order).labels if keeps_head else CLASSES
-    changes: dict[str, Any] = {
-        "id2label": dict(enumerate(labels)),
-        "label2id": {label: index for index, label in enumerate(labels)},
-        "problem_type": "single_label_classification",
-    }
-    network, _ = _load(name, labels, changes, layers)
-    if not keeps_head:  # Another task's head may have three outputs too, and so have been loaded.
-        for head in set(network.model.children()) - {network.model.base_model}:
+    if not keeps_head and (len(outputs) == 3 or stated_order(outputs)):  # The user may think it is kept.
+        remedy = "If they are the three NLI labels, --labels keeps it." if len(outputs) == 3 else ""
+        folders.warn(f"gets a new head in place of the one for {', '.join(outputs)}. {remedy}".strip())
+
+    changes = {"problem_type": "single_label_classification"}
+    loaded, tokenizer = _load(folders, labels, changes, fingerprint, layers)
+    model = loaded.model
+    if not keeps_head and len(outputs) == 3:  # Another task's head has fitted, and so has been loaded.
+        for head in (child for child in model.children() if child is not model.base_model):
             for module in head.modules():
-                if isinstance(module, torch.nn.Linear) and len(outputs) == module.out_features == 3:
+                if isinstance(module, torch.nn.Linear) and module.out_features == 3:
                     module.reset_parameters()
+    network = _network(folders, model, tokenizer, labels)
+    if network.prompt:
+        folders.warn(
+            f"puts {network.prompt!r} before each premise. nlikit does so for the trained model too, but "
+            "with any other program you have to add it yourself."
+        )
     if dropout is not None:
         network.set_dropout(dropout)
     return network
@@ -66,25 +84,17 @@ def load_trainable(
 
 def load_generator(name: str, auto_class: str, fingerprint: str | None = None) -> tuple[Any, Any]:
     """A checkpoint that writes text, on the device, and its tokeniser."""
-    import transformers
-
-    folder, trust = checkpoint_folder(name), {"trust_remote_code": trusted()}
-    with _loading(name):
-        model, report = getattr(transformers, auto_class).from_pretrained(
-            folder, dtype=torch.float32, output_loading_info=True, **loading_options(folder)
-        )
-        tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **trust)
-    if missing := sorted(report["missing_keys"]):
-        raise InputError(f"{name} was not trained for this: it has no weights for {', '.join(missing[:3])}.")
-    _own_weights(model)
+    folders = locate(name)
+    with reading(name), quiet_transformers():
+        config = load_config(folders, {})
+        loaded = load_model(folders, auto_class, config)
+        if loaded.untrained:
+            raise InputError(
+                f"{name} was not trained for this: it has no weights for {some(loaded.untrained)}."
+            )
+        tokenizer = load_tokenizer(folders, config)
     _require_unchanged(name, fingerprint)
-    return model.to(device()).eval(), tokenizer
-
-
-def _own_weights(model: torch.nn.Module) -> None:
-    """transformers maps the file into memory, so writing over it would change the model or crash it."""
-    for tensor in [*model.parameters(), *model.buffers()]:
-        tensor.data = tensor.data.clone()
+    return loaded.model.to(device()).eval(), tokenizer
 
 
 def _require_unchanged(name: str, fingerprint: str | None) -> None:
@@ -93,64 +103,68 @@ def _require_unchanged(name: str, fingerprint: str | None) -> None:
         raise InputError(f"{name} was replaced while it was in use. Run again.")
 
 
-def _trained_transformer(name: str, labels: tuple[str, ...], fingerprint: str) -> Transformer:
-    network, untrained = _load(name, labels, {})
-    _require_unchanged(name, fingerprint)
-    if untrained:
+def _may_be_nli(folders: Folders, outputs: list[str], fingerprint: str) -> bool:
+    if stated_order(outputs) or all(map(is_placeholder, outputs)):
+        return True
+    try:  # The names may be NLI's in other words.
+        probes = _unnamed_classifier(folders, outputs, fingerprint).outputs(PROBE_PAIRS)[:, :-1]
+    except InputError:  # It is no whole classifier. A fault of its body is met again in loading that.
+        return False
+    return probed_order(probes) is not None
+
+
+def _unnamed_classifier(
+    folders: Folders, outputs: list[str], fingerprint: str, precision: Precision | None = None
+) -> Classifier:
+    # A single output is read against a second that is always zero.
+    columns = tuple(outputs) if len(outputs) > 1 else (*outputs, "other")
+    load = partial(_trained_transformer, folders, outputs, columns, fingerprint)
+    return Classifier(load, fingerprint, columns, precision or default_precision())
+
+
+def _trained_transformer(
+    folders: Folders, outputs: list[str], columns: tuple[str, ...], fingerprint: str
+) -> Transformer:
+    with torch.random.fork_rng(devices=[]):  # Whether the cache spares this must not change a training run.
+        loaded, tokenizer = _load(folders, outputs, {}, fingerprint)
+    if loaded.untrained:
         raise InputError(
-            f"{name} is not a trained classifier: it has no weights for {', '.join(untrained[:3])}."
+            f"{folders.name} is not a trained classifier with the {len(outputs)} outputs of its id2label or "
+            f"num_labels: it has no fitting weights for {some(loaded.untrained)}. {_WITHOUT_A_HEAD}"
         )
-    return network
+    if loaded.unused:
+        raise InputError(
+            f"{folders.name} has weights that a {type(loaded.model).__name__} would not use: "
+            f"{some(loaded.unused)}. Score a model with parts of its own through a function, named like "
+            "module:function, or save it without them."
+        )
+    return _network(folders, loaded.model, tokenizer, columns)
 
 
 def _load(
-    name: str, labels: tuple[str, ...], changes: dict[str, Any], layers: int | None = None
-) -> tuple[Transformer, list[str]]:
-    """The network, and the names of the weights that the checkpoint did not supply."""
-    from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
-
-    folder, trust = checkpoint_folder(name), {"trust_remote_code": trusted()}
-    with _loading(name):
-        config = AutoConfig.from_pretrained(folder, **trust)
-        if layers and layers > config.num_hidden_layers:
-            raise InputError(f"it has {config.num_hidden_layers} layers, not {layers}.")
-        config.update(changes | ({"num_hidden_layers": layers} if layers else {}))
-        model, report = AutoModelForSequenceClassification.from_pretrained(
-            folder,
-            config=config,
-            dtype=torch.float32,
-            ignore_mismatched_sizes=True,
-            output_loading_info=True,
-            **loading_options(folder),
-        )
-        tokenizer = AutoTokenizer.from_pretrained(folder, **trust)
-    if len(tokenizer) <= len(tokenizer.all_special_tokens):
-        raise InputError(f"{name} has no tokeniser files. Save the tokeniser into the same folder.")
-    _own_weights(model)
-    untrained = sorted([*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])])
-    return (PackedTransformer if can_pack(config) else Transformer)(model, tokenizer, labels), untrained
+    folders: Folders,
+    labels: Sequence[str],
+    changes: dict[str, Any],
+    fingerprint: str,
+    layers: int | None = None,
+) -> tuple[Loaded, Any]:
+    maps = {"id2label": dict(enumerate(labels)), "label2id": {label: n for n, label in enumerate(labels)}}
+    _require_unchanged(folders.name, fingerprint)
+    with reading(folders.name), quiet_transformers():
+        config = load_config(folders, maps | changes)
+        if layers:
+            if layers > config.num_hidden_layers:
+                raise InputError(f"{folders.name} has {config.num_hidden_layers} layers, not {layers}.")
+            config.num_hidden_layers = layers
+        if prompt := default_prompt(folders):
+            config.premise_prompt = prompt
+        loaded = load_model(folders, "AutoModelForSequenceClassification", config, layers)
+        tokenizer = load_tokenizer(folders, config)
+        restore_segments(folders, config, tokenizer)
+    _require_unchanged(folders.name, fingerprint)
+    return loaded, tokenizer
 
 
-@contextmanager
-def _loading(name: str) -> Iterator[None]:
-    try:
-        with quiet_transformers():
-            yield
-    except (OSError, ValueError, SafetensorError) as error:
-        raise InputError(f"Cannot load {name}: {str(error).strip().splitlines()[0]}") from error
-
-
-@contextmanager
-def quiet_transformers() -> Iterator[None]:
-    """Hide transformers' bars and loading reports; nlikit reads the report itself."""
-    from transformers.utils import logging
-
-    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        logging.set_verbosity(verbosity)
-        if bars:
-            logging.enable_progress_bar()
+def _network(folders: Folders, model: Any, tokenizer: Any, labels: tuple[str, ...]) -> Transformer:
+    with reading(folders.name), quiet_transformers():
+        return fastest_network(folders, model, tokenizer, labels)

@@ -15,7 +15,7 @@ from nlikit.cache import RowCache, digest
 from nlikit.models.kernels import dropout
 from nlikit.models.network import Output
 from nlikit.models.packed_layers import Packing, first_token_layer, whole_layer
-from nlikit.models.transformer import Tokens, Transformer
+from nlikit.models.transformer import Tokens, Transformer, two_way
 from nlikit.models.weights import weights_fingerprint
 
 
@@ -42,7 +42,7 @@ class PackedTransformer(Transformer):
             states = whole_layer(layer, states, packing)
         pooled = first_token_layer(last, states, packing)
         with torch.autocast(pooled.device.type, enabled=False):
-            return Output(self._classify(pooled[:, None]), pooled)
+            return Output(two_way(self._classify(pooled[:, None])), pooled)
 
     def _classify(self, states: Tensor) -> Tensor:
         if self.model.config.model_type == "bert":

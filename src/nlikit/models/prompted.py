@@ -11,10 +11,10 @@ from torch.nn.utils.rnn import pad_sequence
 from nlikit.cache import digest
 from nlikit.errors import InputError
 from nlikit.models.checkpoint import (
-    checkpoint_config,
     checkpoint_fingerprint,
-    checkpoint_folder,
     files_fingerprint,
+    locate,
+    read_settings,
 )
 from nlikit.models.classifier import Classifier
 from nlikit.models.device import Precision, default_precision
@@ -27,13 +27,14 @@ _UNSTATED_LENGTH_LIMIT = 2048
 
 
 def load_prompted(name: str, prompt: Prompt, precision: Precision | None = None) -> Classifier:
-    weights, config = checkpoint_fingerprint(name), checkpoint_config(name)
+    weights, folders = checkpoint_fingerprint(name), locate(name)
+    config = read_settings(folders.model / "config.json")
     if any(kind.endswith(("Classification", "MaskedLM")) for kind in config.get("architectures") or ()):
         raise InputError(f"{name} does not write text, so it takes no prompt. Leave --prompt out.")
     kind = "AutoModelForSeq2SeqLM" if config.get("is_encoder_decoder") else "AutoModelForCausalLM"
     identity = digest(
         weights,
-        files_fingerprint(checkpoint_folder(name).glob("*.jinja")),
+        files_fingerprint(folders.tokenizer.glob("*.jinja")),
         prompt.describe(),
         list(prompt.labels),
     )

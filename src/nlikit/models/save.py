@@ -9,14 +9,15 @@ from typing import Any
 
 from nlikit.errors import InputError
 from nlikit.manifest import MODEL_FILES, VOCABULARY_FILES, files_of_nlikit
-from nlikit.models.load import quiet_transformers
+from nlikit.models.pretrained import quiet_transformers
 from nlikit.outputs import claim, files_in, filling, users_files
 from nlikit.progress import log
 
 # Left beside a new model, these would be loaded with it or in its place.
 _ALWAYS_LOADED = (
     *MODEL_FILES,
-    *("model.safetensors.index.json", "adapter_config.json", "config_sentence_transformers.json"),
+    *("model.safetensors.index.json", "config_sentence_transformers.json"),
+    *("adapter_config.json", "adapter_model.safetensors", "adapter_model.bin"),
     *("special_tokens_map.json", "added_tokens.json"),
 )
 _STALE = (*_ALWAYS_LOADED, *VOCABULARY_FILES, "model-*.safetensors", "chat_template.jinja", "MODEL_CARD.md")

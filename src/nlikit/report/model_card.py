@@ -53,8 +53,9 @@ def readme(run: Run, labels: Sequence[str], facts: Mapping[str, object], closing
     }
     facts = {"Outputs, in order": ", ".join(labels), **facts}
     rows = "\n".join(f"- **{name}:** {as_markdown(value)}" for name, value in facts.items())
+    repository = "/".join(base.partition("@")[0].split("/")[:2])
     return f"""---
-{yaml.safe_dump(header if local else header | {"base_model": base})}---
+{yaml.safe_dump(header if local else header | {"base_model": repository})}---
 
 # An NLI model trained from {as_markdown(base)}
 

@@ -7,6 +7,7 @@ import torch
 from nlikit.chapters.augment.sentences import Sentence, random_for
 from nlikit.errors import InputError
 from nlikit.models.load import load_generator
+from nlikit.models.tokenizer import require_embeddings
 
 
 class Filler:
@@ -31,6 +32,7 @@ class Filler:
         batch = self.tokenizer(masked, padding=True, truncation=True, return_tensors="pt").to(
             self.model.device
         )
+        require_embeddings(batch["input_ids"].tolist(), self.tokenizer, self.model.config)
         outputs = zip(
             self.model(**batch).logits, batch["input_ids"] == self.tokenizer.mask_token_id, strict=True
         )
@@ -62,7 +64,8 @@ class Filler:
     @cached_property
     def _whole_words(self) -> tuple[torch.Tensor, list[str]]:
         """The tokens that the tokeniser itself writes for a word after a space."""
-        tokens = sorted(set(range(len(self.tokenizer))) - set(self.tokenizer.all_special_ids))
+        known = min(len(self.tokenizer), self.model.config.get_text_config().vocab_size)
+        tokens = sorted(set(range(known)) - set(self.tokenizer.all_special_ids))
         texts = [text.strip() for text in self.tokenizer.batch_decode([[token] for token in tokens])]
         again = self.tokenizer([f" {text}" for text in texts], add_special_tokens=False)["input_ids"]
         whole = {

@@ -12,6 +12,7 @@ from nlikit.data.pairs import words
 from nlikit.models.checkpoint import checkpoint_fingerprint
 from nlikit.models.fairseq import FairseqModel, is_fairseq
 from nlikit.models.load import load_generator
+from nlikit.models.tokenizer import require_embeddings
 
 _VERSION = 1
 _CODES = {"English": "en", "German": "de"}
@@ -52,6 +53,7 @@ class Translator:
         batch = tokenizer(
             [task + text for text in sentences], padding=True, return_tensors="pt", verbose=False
         )
+        require_embeddings(batch["input_ids"].tolist(), tokenizer, model.config)
         output = model.generate(
             input_ids=batch["input_ids"].to(model.device),
             attention_mask=batch["attention_mask"].to(model.device),
