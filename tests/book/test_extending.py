@@ -36,8 +36,9 @@ def profile():
     """The demo profile, with nothing but small classic models."""
     settings = yaml.safe_load((ROOT / "params/demo.yaml").read_text())["profile"]
     settings["learners"]["DAM"]["rows"] = 1500
+    settings["learners"]["ESIM"]["rows"] = 60
     settings["debias"] |= {"learner": "DAM", "strengths": [0.9]}
-    settings["augment"] |= {"learner": "DAM", "rows": 200, "judge": "DAM", "annotators": ["DAM", "DAM"]}
+    settings["augment"] |= {"learner": "DAM", "rows": 200, "judge": "DAM", "annotators": ["DAM", "ESIM"]}
     return settings
 
 

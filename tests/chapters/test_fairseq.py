@@ -118,14 +118,13 @@ def test_a_damaged_checkpoint_is_named(models, trust, tmp_path):
 
 def test_a_pickle_needs_trust_and_an_environment(tmp_path, monkeypatch):
     (tmp_path / "model.pt").write_bytes(b"weights")
-    translator = Translator(str(tmp_path), "English", "German")
     monkeypatch.delenv("NLIKIT_TRUST", raising=False)
     with pytest.raises(InputError, match="--trust"):
-        translator.beams(["dog"], 1)
+        Translator(str(tmp_path), "English", "German").beams(["dog"], 1)
     monkeypatch.setenv("NLIKIT_TRUST", "1")
     monkeypatch.setenv("NLIKIT_FAIRSEQ", str(tmp_path))
     with pytest.raises(InputError, match=r"environment-fairseq\.yml"):
-        translator.beams(["dog"], 1)
+        Translator(str(tmp_path), "English", "German").beams(["dog"], 1)
 
 
 def test_new_weights_have_a_new_fingerprint(tmp_path, trust):

@@ -45,7 +45,9 @@ class FunctionModel:
                 bar.update(len(asked))
         table = self._table([found[key] for key in keys])
         if table.prediction.eq(UNREADABLE).all():
-            raise InputError(f"No answer of the function is a label. The first is {table.answer[0]}.")
+            raise InputError(
+                f"No answer of the function can be read. The first, {table.answer[0]}, is not a label."
+            )
         return table.iloc[row].reset_index(drop=True)
 
     def _answers(self, pairs: list[tuple[str, str]]) -> list[Any]:

@@ -18,8 +18,8 @@ from nlikit.runs.project import project_root
 from nlikit.runs.provenance import hardware
 from nlikit.runs.rows import SetRows
 from nlikit.runs.run import Architecture, Run
-from nlikit.runs.study import Study
 from nlikit.runs.waves import scorings
+from nlikit.study import Study
 from nlikit.tools.book import chapter_parameters, chapters
 
 # MNLI's mean, in word pieces.

@@ -2,13 +2,14 @@
 
 import os
 import pickle
+import pkgutil
 import subprocess
 import sys
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Thread
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import cloudpickle
 import torch
@@ -27,6 +28,14 @@ with contextlib.suppress(ChildFailedError):
 """
 
 
+class _Pickler(cloudpickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        # Once a model has given its hidden states, its hooks hold this global, which cannot be copied.
+        if type(value).__name__ == "CompileableContextVar":
+            return pkgutil.resolve_name, (f"{type(value).__module__}:_active_collector",)
+        return super().reducer_override(value)
+
+
 def on_devices(count: int, work: Callable[[], T]) -> T:
     """Call `work` in `count` processes that Accelerate joins, and return the first one's answer.
 
@@ -40,7 +49,8 @@ def on_devices(count: int, work: Callable[[], T]) -> T:
     if count == 1:
         return work()
     with TemporaryDirectory(prefix="nlikit-") as folder:
-        Path(folder, "work").write_bytes(cloudpickle.dumps(work))
+        with Path(folder, "work").open("wb") as file:
+            _Pickler(file).dump(work)
         launcher = [sys.executable, "-c", _QUIET_TORCHRUN, f"--nproc-per-node={count}"]
         meeting = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
         threads = {"OMP_NUM_THREADS": str(max(torch.get_num_threads() // count, 1))}
