@@ -15,7 +15,7 @@ import pandas as pd
 import torch
 
 from nlikit.models.kernels import linear
-from nlikit.models.load import quiet_transformers
+from nlikit.models.pretrained import quiet_transformers
 
 # A contender loads its model, which is not timed, and returns the work.
 Contender = Callable[[], Callable[[], Any]]

@@ -3,10 +3,9 @@ import pytest
 import tiny
 
 from nlikit.chapters.augment import annotation
-from nlikit.chapters.augment.quality import vote_table
+from nlikit.chapters.augment.quality import fleiss_kappa, majority, vote_table
 from nlikit.data.files import read_table, write_table
 from nlikit.errors import InputError
-from nlikit.scoring.votes import fleiss_kappa, majority
 
 E, N, C = "entailment", "neutral", "contradiction"
 AWKWARD = ["=1+1", "</script><b>bold</b>"]

@@ -4,11 +4,13 @@ from collections.abc import Mapping
 from difflib import SequenceMatcher
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from nlikit.cache import digest
 from nlikit.chapters.augment.methods import NewRows, Swap
 from nlikit.data.evalset import EvalSet, Origin
+from nlikit.data.labels import CLASSES
 from nlikit.data.pairs import COLUMNS, words
 from nlikit.errors import InputError
 from nlikit.report.claims import Claim, claim
@@ -24,7 +26,6 @@ from nlikit.scoring.metrics import is_correct
 from nlikit.scoring.scorecard import Scorecard
 from nlikit.scoring.scores import Scored
 from nlikit.scoring.statistics import wilson_interval
-from nlikit.scoring.votes import fleiss_kappa, majority
 
 
 class Edits(Step):
@@ -93,6 +94,29 @@ def agreement(study: Study, judge: Predictor, rows: Pairs) -> Scorecard:
     origin: Origin = "synthetic" if study.generated else "file"
     judged = EvalSet("agreement", labels, origin, len(labels), text_fingerprint=digest(source.describe()))
     return Scorecard([Scored(judged, [study.result(Predictions(model=judge, rows=rows))])], paired=True)
+
+
+# Annotators' votes: a table with a row an item and a column an annotator
+
+
+def majority(votes: pd.DataFrame) -> pd.Series:
+    """Missing where the commonest labels tie."""
+    counts = _counts(votes)
+    alone = (counts == counts.max(axis=1, keepdims=True)).sum(axis=1) == 1
+    return pd.Series(np.array(CLASSES)[counts.argmax(axis=1)], votes.index).where(alone)
+
+
+def fleiss_kappa(votes: pd.DataFrame) -> float:
+    """Each item counts once, however many labelled it. It needs two labels."""
+    counts = _counts(votes)
+    voters = counts.sum(axis=1)
+    observed = ((counts * (counts - 1)).sum(axis=1) / (voters * (voters - 1))).mean()
+    expected = ((counts / voters[:, None]).mean(axis=0) ** 2).sum()
+    return float((observed - expected) / (1 - expected)) if expected < 1 else np.nan
+
+
+def _counts(votes: pd.DataFrame) -> np.ndarray:
+    return np.column_stack([(votes == label).sum(axis=1) for label in CLASSES])
 
 
 def claims(cards: Cards, judged: Cards) -> list[Claim | None]:
