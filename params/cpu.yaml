@@ -41,6 +41,13 @@ profile:
     checkpoints:  # and the test rows that each is scored on
       cross-encoder/nli-MiniLM2-L6-H768: 1000
       FacebookAI/roberta-large-mnli: 500
+    leaderboard:  # `seen` is from each model's card, and for FLAN-T5 from its collection's list of tasks
+      - {checkpoint: {name: cross-encoder/nli-MiniLM2-L6-H768}, seen: "MNLI, SNLI", rows: 1000}
+      - {checkpoint: {name: FacebookAI/roberta-large-mnli}, seen: MNLI, rows: 500}
+      - {checkpoint: {name: facebook/bart-large-mnli}, seen: MNLI, rows: 150}
+      - {checkpoint: {name: cross-encoder/nli-deberta-v3-xsmall}, seen: "MNLI, SNLI", rows: 150}
+      - {checkpoint: {name: MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli}, seen: "MNLI, FEVER, ANLI", rows: 150}
+      - {checkpoint: {name: google/flan-t5-base, prompt: default}, seen: "MNLI, SNLI, ANLI, RTE and more", rows: 150}
 
   debias:
     learner: MiniLM-warm
