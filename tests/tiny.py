@@ -27,10 +27,19 @@ PAIRS = pd.DataFrame(
     columns=["premise", "hypothesis", "label"],
 )
 _BERT = {"hidden_size": 16, "num_hidden_layers": 3, "num_attention_heads": 2, "intermediate_size": 32}
+_DEBERTA_V3 = {
+    "relative_attention": True,
+    "position_buckets": 8,
+    "norm_rel_ebd": "layer_norm",
+    "share_att_key": True,
+    "pos_att_type": ["p2c", "c2p"],
+    "position_biased_input": False,
+}
 SHAPES = {
     "bert": _BERT,
     "roberta": _BERT | {"type_vocab_size": 1},
-    "deberta-v2": _BERT | {"pooler_hidden_size": 16},
+    "deberta-v2": _BERT | _DEBERTA_V3 | {"pooler_hidden_size": 16},
+    "modernbert": _BERT | {"local_attention": 8, "global_attn_every_n_layers": 2, "bos_token_id": 0},
     "distilbert": {"dim": 16, "n_layers": 3, "n_heads": 2, "hidden_dim": 32},
     "xlnet": {"d_model": 16, "n_layer": 3, "n_head": 2, "d_inner": 32},
     "albert": _BERT | {"embedding_size": 8},
@@ -88,6 +97,7 @@ def classifier(kind="bert", labels=CLASSES, seed=0, auto="AutoModelForSequenceCl
         "eos_token_id": 2,
         "initializer_range": 0.3,
     }
+    settings |= {"cls_token_id": 0, "sep_token_id": 2} if kind == "modernbert" else {}
     settings |= SHAPES[kind] | ({"id2label": dict(enumerate(labels))} if labels else {}) | config
     model = getattr(transformers, auto).from_config(transformers.AutoConfig.for_model(kind, **settings))
     with torch.no_grad():  # Biases start at zero, which would hide a fault in how they are used.

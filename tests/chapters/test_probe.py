@@ -7,13 +7,13 @@ import torch
 from nlikit.chapters.probe import LinearProbes, score_layers, sentence_vectors
 from nlikit.data.labels import CLASSES
 from nlikit.errors import InputError
-from nlikit.models.packed import PackedTransformer
+from nlikit.models.packed import PackedBert
 from nlikit.study import Checkpoint, Probes
 
 
 def test_the_vectors_are_each_layers_first_token_and_their_maximum():
     model = tiny.classifier()
-    found = sentence_vectors(PackedTransformer(model, tiny.tokenizer(), CLASSES), tiny.PAIRS)
+    found = sentence_vectors(PackedBert(model, tiny.tokenizer(), CLASSES), tiny.PAIRS)
     with torch.no_grad():
         inputs = tiny.tokenizer()(*tiny.PAIRS.iloc[3, :2], return_tensors="pt")
         expected = np.stack(

@@ -13,7 +13,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from nlikit.data.labels import CLASSES
 from nlikit.models.device import device
 from nlikit.models.inference import probabilities
-from nlikit.models.packed import PackedTransformer
+from nlikit.models.packed import packed_path
 from nlikit.models.transformer import Transformer
 from nlikit.runs.project import own_project
 from nlikit.runs.store import Store
@@ -29,8 +29,8 @@ WIDE = {"hidden_size": 256, "num_attention_heads": 4, "intermediate_size": 1024,
 
 
 def network(kind="bert", **config):
-    wrapper = PackedTransformer if kind in ("bert", "roberta") else Transformer
-    return wrapper(tiny.classifier(kind, **config), tiny.tokenizer(), CLASSES)
+    model = tiny.classifier(kind, **config)
+    return (packed_path(model.config) or Transformer)(model, tiny.tokenizer(), CLASSES)
 
 
 @pytest.mark.parametrize("kind", tiny.SHAPES)

@@ -12,7 +12,7 @@ from nlikit.models import kernels
 from nlikit.models.batching import by_length, within_memory
 from nlikit.models.label_order import PROBE_PAIRS, settle_order
 from nlikit.models.load import load_classifier, load_trainable
-from nlikit.models.packed import PackedTransformer
+from nlikit.models.packed import PackedBert, PackedTransformer
 from nlikit.models.transformer import Transformer
 
 
@@ -138,7 +138,7 @@ def test_another_tasks_three_outputs_are_not_kept(tmp_path):
 
 def test_frozen_layers_are_computed_once_for_every_network(monkeypatch):
     def frozen():
-        network = PackedTransformer(tiny.classifier(), tiny.tokenizer(), CLASSES).eval()
+        network = PackedBert(tiny.classifier(), tiny.tokenizer(), CLASSES).eval()
         network.freeze(2)
         return network
 

@@ -8,7 +8,7 @@ import torch
 import nlikit
 from nlikit.data.labels import CLASSES
 from nlikit.errors import InputError
-from nlikit.models.packed import PackedTransformer
+from nlikit.models.packed import PackedBert
 from nlikit.models.weights import trained_weights
 from nlikit.study import Architecture, Rows, Run
 from nlikit.training import loop
@@ -25,7 +25,7 @@ def test_two_processes_take_the_same_weighted_steps_and_score_each_dev_row_once(
     pairs, dev = tiny.cued_pairs(15), tiny.cued_pairs(11, seed=1)
     weights = np.array([5, 0, 0.1, 2, 0.5] * 3)
     training = Training(epochs=1, batch=7, rate=0.1, optimiser="sgd", schedule="constant", clip=1e3, checks=1)
-    network = PackedTransformer(tiny.classifier(**NO_DROPOUT), tiny.tokenizer(), CLASSES)
+    network = PackedBert(tiny.classifier(**NO_DROPOUT), tiny.tokenizer(), CLASSES)
     before = trained_weights(network)
 
     def work():

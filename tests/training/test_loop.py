@@ -5,7 +5,7 @@ import torch
 
 from nlikit.data.labels import CLASSES
 from nlikit.errors import InputError
-from nlikit.models.packed import PackedTransformer
+from nlikit.models.packed import PackedBert
 from nlikit.models.transformer import Transformer
 from nlikit.models.weights import trained_weights, weights_fingerprint
 from nlikit.training import loop
@@ -17,9 +17,7 @@ TRAINING = Training(epochs=2, batch=8, rate=3e-3, checks=4)
 
 
 def objective(**config):
-    return Objective(
-        PackedTransformer(tiny.classifier(**config), tiny.tokenizer(), CLASSES), tiny.cued_pairs(48)
-    )
+    return Objective(PackedBert(tiny.classifier(**config), tiny.tokenizer(), CLASSES), tiny.cued_pairs(48))
 
 
 def fingerprint(trained):
@@ -28,7 +26,7 @@ def fingerprint(trained):
 
 @pytest.mark.parametrize("frozen", [None, 0, 2])
 @pytest.mark.parametrize(
-    ("kind", "wrapper"), [("bert", PackedTransformer), ("roberta", PackedTransformer), ("bert", Transformer)]
+    ("kind", "wrapper"), [("bert", PackedBert), ("roberta", PackedBert), ("bert", Transformer)]
 )
 def test_gradients_equal_the_plain_padded_batchs(kind, wrapper, frozen):
     no_dropout = {"hidden_dropout_prob": 0, "attention_probs_dropout_prob": 0}

@@ -8,7 +8,7 @@ import torch
 from nlikit.chapters.debias import BiasProduct, LearnedMixin, bias_product, learned_mixin
 from nlikit.data.labels import CLASSES
 from nlikit.errors import InputError
-from nlikit.models.packed import PackedTransformer
+from nlikit.models.packed import PackedBert
 from nlikit.training.losses import cross_entropy, weighted_loss
 from nlikit.training.objective import Objective
 
@@ -46,7 +46,7 @@ def test_learned_mixin():
 
 
 def loss_of(labels=CLASSES, **terms):
-    network = PackedTransformer(tiny.classifier(), tiny.tokenizer(), labels)
+    network = PackedBert(tiny.classifier(), tiny.tokenizer(), labels)
     objective = Objective(network, tiny.PAIRS, **terms).eval()
     loss = objective(range(6), objective.weights.sum())
     loss.backward()

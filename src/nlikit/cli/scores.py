@@ -43,6 +43,9 @@ def evaluate(
     cache: Annotated[
         str | None, Option(metavar="NAME", help="For a function: keep its answers under this name.")
     ] = None,
+    fast: Annotated[
+        bool, Option("--fast", help="Score in 8 or 16 bits, and the close calls again in float32.")
+    ] = False,
     trust: options.Trust = False,
     as_json: options.Json = False,
     markdown: options.Markdown = False,

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import torch
-
 from nlikit.errors import InputError
 from nlikit.models.checkpoint import Folders
 from nlikit.models.stored import stored_shapes
@@ -20,6 +18,7 @@ def require_peft(name: str) -> None:
 
 def merge_adapter(model: Any, folders: Folders) -> set[str]:
     """Change `model` in place. Gives the names of the weights that the adapter supplies whole."""
+    import torch
     from peft import PeftConfig, PeftModel
 
     config = PeftConfig.from_pretrained(str(folders.adapter))

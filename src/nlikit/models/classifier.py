@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from nlikit.cache import RowCache, digest
 from nlikit.errors import InputError
-from nlikit.models.device import Precision, compute_dtype, device
-from nlikit.models.inference import probabilities_by_piece
-from nlikit.models.network import Network
+from nlikit.models.device import Precision, compute_dtype, default_precision, device
 from nlikit.progress import progress
 from nlikit.scoring.predictions import from_probabilities
+
+if TYPE_CHECKING:
+    from nlikit.models.network import Network
 
 _VERSION = 2
 # Pairs are encoded, sorted by length and cached this many at a time, which bounds memory and lost work.
@@ -24,19 +26,21 @@ class Classifier:
 
     def __init__(
         self,
-        load: Callable[[], Network],
+        load: Callable[[], "Network"],
         fingerprint: str | None,
         labels: Sequence[str],
-        precision: Precision,
+        precision: Precision | None,
         chunk: int = _CHUNK,
     ) -> None:
-        self.chunk = chunk
-        self._load, self.labels, self.precision = load, tuple(labels), precision
-        identity = (_VERSION, fingerprint, str(compute_dtype(precision)))
-        self._cache = RowCache("predictions", *identity) if fingerprint else None
+        self._load, self.fingerprint, self.labels = load, fingerprint, tuple(labels)
+        self._asked, self.chunk = precision, chunk
+
+    @property
+    def precision(self) -> Precision:
+        return self._asked or default_precision()
 
     @cached_property
-    def network(self) -> Network:
+    def network(self) -> "Network":
         return self._load().to(device())
 
     def predict(self, pairs: pd.DataFrame) -> pd.DataFrame:
@@ -48,7 +52,12 @@ class Classifier:
         keys = [
             digest(*texts) for texts in zip(pairs.premise.tolist(), pairs.hypothesis.tolist(), strict=True)
         ]
-        found = self._cache.get(keys) if self._cache else {}
+        # Answers in float32 suit any device, so with all of them at hand torch need not say which there is.
+        cache = self._cache("torch.float32") if self._asked != "mixed" else None
+        found = cache.get(keys) if cache else {}
+        if len(found) < len(set(keys)):
+            cache = self._cache(str(compute_dtype(self.precision)))
+            found = cache.get(keys) if cache else {}
         missing = list({key: row for row, key in enumerate(keys) if key not in found}.values())
         with progress("Predicting", len(missing)) as bar:
             for start in range(0, len(missing), self.chunk):
@@ -56,12 +65,17 @@ class Classifier:
                 values = self._compute(pairs.iloc[rows], bar.update)
                 computed = {keys[row]: value.tobytes() for row, value in zip(rows, values, strict=True)}
                 found |= computed
-                if self._cache:
-                    self._cache.put(computed)
+                if cache:
+                    cache.put(computed)
         outputs = np.frombuffer(b"".join(found[key] for key in keys), dtype=np.float32)
         return outputs.reshape(len(keys), len(self.labels) + 1)
 
+    def _cache(self, dtype: str) -> RowCache | None:
+        return RowCache("predictions", _VERSION, self.fingerprint, dtype) if self.fingerprint else None
+
     def _compute(self, pairs: pd.DataFrame, advance: Callable[[int], object]) -> np.ndarray:
+        from nlikit.models.inference import probabilities_by_piece
+
         examples = self.network.encode(pairs)
         outputs = np.zeros((len(examples), len(self.labels) + 1), dtype=np.float32)
         outputs[:, -1] = [self.network.truncated(example) for example in examples]

@@ -1,21 +1,20 @@
-"""Where a model runs, and in which number format."""
+"""Where a model runs, and in which number format. torch is imported only once a network has to run."""
 
 import ctypes
 import platform
 from functools import cache
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-import torch
+if TYPE_CHECKING:
+    import torch
 
 Precision = Literal["full", "mixed"]
 
 
-def device() -> torch.device:
-    return (
-        torch.device("cuda", torch.cuda.current_device())
-        if torch.cuda.is_available()
-        else torch.device("cpu")
-    )
+def device() -> "torch.device":
+    import torch
+
+    return torch.device(f"cuda:{torch.cuda.current_device()}" if torch.cuda.is_available() else "cpu")
 
 
 @cache
@@ -29,11 +28,13 @@ def keep_freed_memory() -> None:
 
 def default_precision() -> Precision:
     """Mixed on a GPU. On a CPU, float32 gives the same labels as plain transformers."""
-    return "mixed" if torch.cuda.is_available() else "full"
+    return "mixed" if device().type == "cuda" else "full"
 
 
-def compute_dtype(precision: Precision) -> torch.dtype:
+def compute_dtype(precision: Precision) -> "torch.dtype":
     """`mixed` is a 16-bit format where the hardware has one; emulating it is slower than float32."""
+    import torch
+
     if precision == "full":
         return torch.float32
     if torch.cuda.is_available():
@@ -41,7 +42,9 @@ def compute_dtype(precision: Precision) -> torch.dtype:
     return torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
 
 
-def autocast(precision: Precision) -> torch.autocast:
+def autocast(precision: Precision) -> "torch.autocast":
+    import torch
+
     dtype = compute_dtype(precision)
     mixed = dtype != torch.float32
     return torch.autocast(device().type, dtype if mixed else None, enabled=mixed)

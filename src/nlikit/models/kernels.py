@@ -13,7 +13,7 @@ from torch import Tensor, nn
 def linear(inputs: Tensor, layer: nn.Linear) -> Tensor:
     """`layer(inputs)` for a matrix."""
     plain_float32 = inputs.is_cpu and inputs.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
-    if plain_float32 and _onednn_is_faster():
+    if plain_float32 and isinstance(layer, nn.Linear) and _onednn_is_faster():
         return _OneDnnLinear.apply(inputs, layer.weight, layer.bias)
     return layer(inputs)
 
@@ -36,12 +36,12 @@ def _times_transposed(left: Tensor, right: Tensor, bias: Tensor | None = None) -
 
 class _OneDnnLinear(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, inputs: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    def forward(context: Any, inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         context.save_for_backward(inputs, weight)
         return _times_transposed(inputs, weight, bias)
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, Tensor, Tensor]:
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, Tensor, Tensor | None]:
         inputs, weight = context.saved_tensors
         to_inputs = _times_transposed(gradient, weight.T) if context.needs_input_grad[0] else None
         # The left operand is copied when it is transposed, so let that be the narrower one.
@@ -49,14 +49,18 @@ class _OneDnnLinear(torch.autograd.Function):
             to_weight = _times_transposed(gradient.T, inputs.T)
         else:
             to_weight = _times_transposed(inputs.T, gradient.T).T
-        return to_inputs, to_weight, gradient.sum(0)
+        return to_inputs, to_weight, gradient.sum(0) if context.needs_input_grad[2] else None
 
 
-def dropout(inputs: Tensor, layer: nn.Dropout) -> Tensor:
+def dropout_rate(layer: nn.Module) -> float:
+    return layer.p if layer.training and isinstance(layer, nn.Dropout) else 0.0
+
+
+def dropout(inputs: Tensor, layer: nn.Module) -> Tensor:
     """`layer(inputs)`, from 16 random bits a value. torch draws a double for each, one at a time."""
-    if not (layer.training and 0 < layer.p < 1 and inputs.is_cpu):
+    if not (0 < (rate := dropout_rate(layer)) < 1 and inputs.is_cpu):
         return layer(inputs)
     generator = np.random.SFC64(int(torch.randint(1 << 62, ())))
     bits = generator.random_raw(inputs.numel() // 4 + 1).view(np.uint16)[: inputs.numel()]
-    scale = np.multiply(bits >= round(layer.p * 65536), 1 / (1 - layer.p), dtype=np.float32)
+    scale = np.multiply(bits >= round(rate * 65536), 1 / (1 - rate), dtype=np.float32)
     return inputs * torch.from_numpy(scale).view(inputs.shape)

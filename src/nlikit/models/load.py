@@ -1,16 +1,14 @@
-"""Loading Hugging Face checkpoints, to predict with or to train."""
+"""Loading Hugging Face checkpoints, to predict with or to train. Cached answers need no torch."""
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
-
-import torch
+from typing import TYPE_CHECKING, Any
 
 from nlikit.data.labels import CLASSES, Order
 from nlikit.errors import InputError
 from nlikit.models.checkpoint import Folders, checkpoint_fingerprint, locate
 from nlikit.models.classifier import Classifier
-from nlikit.models.device import Precision, default_precision, device
+from nlikit.models.device import Precision, device
 from nlikit.models.label_order import (
     PROBE_PAIRS,
     claimed_order,
@@ -20,11 +18,12 @@ from nlikit.models.label_order import (
     settle_order,
     stated_order,
 )
-from nlikit.models.paths import fastest_network
 from nlikit.models.pretrained import Loaded, load_config, load_model, quiet_transformers, some
 from nlikit.models.stored import head_outputs, reading, stored_config
 from nlikit.models.tokenizer import default_prompt, load_tokenizer, restore_segments
-from nlikit.models.transformer import Transformer
+
+if TYPE_CHECKING:
+    from nlikit.models.transformer import Transformer
 
 __all__ = ["load_classifier", "load_generator", "load_trainable", "quiet_transformers"]
 
@@ -53,8 +52,10 @@ def load_classifier(name: str, order: Order = None, precision: Precision | None 
 
 def load_trainable(
     name: str, layers: int | None = None, dropout: float | None = None, order: Order = None
-) -> Transformer:
+) -> "Transformer":
     """A checkpoint to train, cut to its first `layers`. Only a three-way NLI head is kept."""
+    import torch
+
     fingerprint, folders = checkpoint_fingerprint(name), locate(name)
     outputs = head_outputs(folders)
     keeps_head = len(outputs) == 3 and (bool(order) or _may_be_nli(folders, outputs, fingerprint))
@@ -119,12 +120,14 @@ def _unnamed_classifier(
     # A single output is read against a second that is always zero.
     columns = tuple(outputs) if len(outputs) > 1 else (*outputs, "other")
     load = partial(_trained_transformer, folders, outputs, columns, fingerprint)
-    return Classifier(load, fingerprint, columns, precision or default_precision())
+    return Classifier(load, fingerprint, columns, precision)
 
 
 def _trained_transformer(
     folders: Folders, outputs: list[str], columns: tuple[str, ...], fingerprint: str
-) -> Transformer:
+) -> "Transformer":
+    import torch
+
     with torch.random.fork_rng(devices=[]):  # Whether the cache spares this must not change a training run.
         loaded, tokenizer = _load(folders, outputs, {}, fingerprint)
     if loaded.untrained:
@@ -165,6 +168,8 @@ def _load(
     return loaded, tokenizer
 
 
-def _network(folders: Folders, model: Any, tokenizer: Any, labels: tuple[str, ...]) -> Transformer:
+def _network(folders: Folders, model: Any, tokenizer: Any, labels: tuple[str, ...]) -> "Transformer":
+    from nlikit.models.paths import fastest_network
+
     with reading(folders.name), quiet_transformers():
         return fastest_network(folders, model, tokenizer, labels)

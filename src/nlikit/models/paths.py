@@ -7,7 +7,7 @@ import torch
 
 from nlikit.errors import InputError
 from nlikit.models.checkpoint import Folders
-from nlikit.models.packed import PackedTransformer, can_pack
+from nlikit.models.packed import packed_path
 from nlikit.models.transformer import PlainTransformer, Transformer
 
 # Of unlike lengths, so that two of them are padded.
@@ -40,7 +40,7 @@ def fastest_network(folders: Folders, model: Any, tokenizer: Any, labels: tuple[
             ) from error
 
         chosen: Transformer = plain
-        ways = [PackedTransformer] * can_pack(model.config) + [Transformer]
+        ways = [way for way in (packed_path(model.config), Transformer) if way]
         for way in ways:
             if _agrees(network := way(model, tokenizer, labels).eval(), examples, expected):
                 chosen = network

@@ -6,8 +6,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-import torch
-
 from nlikit.errors import InputError
 from nlikit.models.adapter import merge_adapter, require_peft
 from nlikit.models.checkpoint import Folders, read_settings, trusted
@@ -103,7 +101,7 @@ def quiet_transformers() -> Iterator[None]:
 def _options(config: Any) -> dict[str, Any]:
     return {
         "config": config,
-        "dtype": torch.float32,
+        "dtype": "float32",
         "ignore_mismatched_sizes": True,
         "output_loading_info": True,
         "trust_remote_code": trusted(),
@@ -112,7 +110,8 @@ def _options(config: Any) -> dict[str, Any]:
     }
 
 
-def _from_tensors(auto: Any, config: Any, folders: Folders, tensors: dict[str, torch.Tensor]) -> Any:
+def _from_tensors(auto: Any, config: Any, folders: Folders, tensors: dict[str, Any]) -> Any:
+    import torch
     from transformers import GenerationConfig
 
     with torch.device("meta"):
@@ -131,7 +130,7 @@ def _unwrapped(keys: Iterable[str], lacks_body: bool) -> dict[str, str]:
     return names
 
 
-def _own_weights(model: torch.nn.Module) -> None:
+def _own_weights(model: Any) -> None:
     """transformers maps the file into memory, so writing over it would change the model or crash it."""
     for tensor in [*model.parameters(), *model.buffers()]:
         tensor.data = tensor.data.clone()

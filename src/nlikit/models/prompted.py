@@ -17,7 +17,7 @@ from nlikit.models.checkpoint import (
     read_settings,
 )
 from nlikit.models.classifier import Classifier
-from nlikit.models.device import Precision, default_precision
+from nlikit.models.device import Precision
 from nlikit.models.load import load_generator
 from nlikit.models.network import Network, Output
 from nlikit.models.prompt import Prompt
@@ -43,7 +43,7 @@ def load_prompted(name: str, prompt: Prompt, precision: Precision | None = None)
         return Prompted(*load_generator(name, kind, weights), prompt)
 
     # Such a model is slow, so its answers are cached often.
-    return Classifier(load, identity, list(prompt.labels), precision or default_precision(), chunk=256)
+    return Classifier(load, identity, list(prompt.labels), precision, chunk=256)
 
 
 class Prompted(Network[Tokens]):

@@ -7,9 +7,7 @@ from pathlib import Path
 from typing import Any
 from zipfile import is_zipfile
 
-import torch
 from safetensors import safe_open
-from safetensors.torch import load_file
 
 from nlikit.errors import InputError
 from nlikit.models.checkpoint import Folders, read_settings
@@ -34,8 +32,11 @@ def reading(name: str) -> Iterator[None]:
         raise InputError(f"Cannot load {name}: {reason[:400]} ({type(error).__name__})") from error
 
 
-def stored_tensors(files: Iterable[Path]) -> dict[str, torch.Tensor]:
+def stored_tensors(files: Iterable[Path]) -> dict[str, Any]:
     """Mapped into memory, where their format allows."""
+    import torch
+    from safetensors.torch import load_file
+
     tensors: dict[str, torch.Tensor] = {}
     for path in files:
         if path.suffix == ".safetensors":
@@ -49,7 +50,7 @@ def stored_shapes(files: Iterable[Path]) -> dict[str, list[int]]:
     shapes: dict[str, list[int]] = {}
     for path in files:
         if path.suffix == ".safetensors":
-            with safe_open(path, "pt") as file:
+            with safe_open(path, "numpy") as file:
                 shapes |= {key: file.get_slice(key).get_shape() for key in file.keys()}  # noqa: SIM118
         else:
             shapes |= {key: list(tensor.shape) for key, tensor in stored_tensors([path]).items()}

@@ -44,6 +44,7 @@ class Transformer(Network[Tokens]):
         self.max_length = _length_limit(model, tokenizer)
         self.prompt: str = getattr(model.config, "premise_prompt", "")
         self.frozen: list[nn.Module] = []
+        self.frozen_layers = 0
         self.padding = _padding_id(model.config.get_text_config(), tokenizer)
         # XLNet classifies from its last position; the others count positions from the first.
         tokenizer.padding_side = "left" if model.config.model_type == "xlnet" else "right"
@@ -66,11 +67,14 @@ class Transformer(Network[Tokens]):
             )
         if count and not 0 < count < len(self.layers):
             raise InputError(f"Cannot freeze {count} of {len(self.layers)} layers.")
-        body = self.model.base_model
-        embeddings = getattr(body, "embeddings", None) or getattr(body, "char_embeddings", None)
-        self.frozen = [embeddings or self.model.get_input_embeddings(), *self.layers[:count]]
+        self.frozen, self.frozen_layers = [*self.below_layers(), *self.layers[:count]], count
         for module in self.frozen:
             module.requires_grad_(False).eval()
+
+    def below_layers(self) -> list[nn.Module]:
+        body = self.model.base_model
+        embeddings = getattr(body, "embeddings", None) or getattr(body, "char_embeddings", None)
+        return [embeddings or self.model.get_input_embeddings()]
 
     def set_dropout(self, rate: float) -> None:
         for module in self.modules():

@@ -25,7 +25,8 @@ def trained_weights(module: nn.Module) -> Weights:
 @torch.no_grad()
 def restore(module: nn.Module, weights: Mapping[str, Tensor]) -> None:
     for name, parameter in module.named_parameters():
-        if parameter.requires_grad:
+        # A run of an earlier release also trained DeBERTa's table of distances above frozen layers.
+        if parameter.requires_grad or name in weights:
             parameter.copy_(weights[name])
 
 

@@ -207,9 +207,8 @@ def as_model(
 ) -> Model:
     """With a `fingerprint` of its weights, its answers are cached pair by pair."""
     from nlikit.models.classifier import Classifier
-    from nlikit.models.device import default_precision
 
-    return Classifier(lambda: network, fingerprint, network.labels, precision or default_precision())
+    return Classifier(lambda: network, fingerprint, network.labels, precision)
 
 
 def _at_step(best: Path, step: int | None) -> Path:

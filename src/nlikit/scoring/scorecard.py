@@ -58,6 +58,19 @@ class Scorecard:
     def averages(self) -> list[str]:
         return [name for name in AVERAGES if name in self and name not in self.sets]
 
+    @property
+    def fast(self) -> dict[str, Any] | None:
+        """Under `--fast`: the first pass's number format, and how many pairs were scored again."""
+        formats = [part.predictions[0].get("fast") for part in self.answered.values()]
+        if not formats or any(column is None for column in formats):
+            return None
+        counts = pd.concat(formats).value_counts()
+        return {
+            "format": next(iter(counts.index.difference(["float32"])), "float32"),
+            "pairs": int(counts.sum()),
+            "scored_again": int(counts.get("float32", 0)),
+        }
+
     def notes(self) -> list[str]:
         """What a reader must know before trusting the scores."""
         notes = []
@@ -73,6 +86,10 @@ class Scorecard:
             windowed = any("window" in part.predictions[0] for part in self.answered.values())
             remedy = " `nlikit eval --windows` reads a long premise whole." * (not windowed)
             notes.append(f"Pairs were truncated to fit the model: {counts}.{remedy}")
+        if fast := self.fast:
+            again = f"--fast scored {fast['scored_again']:,} of {fast['pairs']:,} pairs again in float32."
+            rest = f" The others' probabilities are from {fast['format']}, and only approximate."
+            notes.append(again + rest * (fast["scored_again"] < fast["pairs"]))
         notes += filter(None, map(_unreadable, self.answered.values()))
         return notes + self._oddities()
 
@@ -93,6 +110,7 @@ class Scorecard:
             "left_out": [*self.left_out, *self.absent],
             "why_left_out": dict.fromkeys(self.left_out, "a two-way model cannot answer it") | self.absent,
             "notes": self.notes(),
+            **({"fast": self.fast} if self.fast else {}),
         }
 
     def _summary(self, name: str) -> dict[str, Any]:

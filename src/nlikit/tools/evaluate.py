@@ -10,8 +10,12 @@ from nlikit.data.files.notices import readable
 from nlikit.data.labels import FileLabels, Order
 from nlikit.data.pairs import TEXT
 from nlikit.errors import InputError
+from nlikit.models.device import Precision
 from nlikit.models.function import BATCH, FunctionModel
+from nlikit.models.load import load_classifier
 from nlikit.models.model import MeanModel, Model
+from nlikit.models.prompt import load_prompt
+from nlikit.models.windows import Windowed
 from nlikit.own import imported, is_own
 from nlikit.report.card import Command
 from nlikit.scoring.answers import without_strays
@@ -39,6 +43,7 @@ def evaluate(
     precision: float | None = None,
     batch: int = BATCH,
     cache: str | None = None,
+    fast: bool = False,
 ) -> Evaluation:
     """Score a checkpoint, or a function of a list of (premise, hypothesis), on `sets` or on `file`.
 
@@ -51,9 +56,10 @@ def evaluate(
     members = several(model)
     if not members or batch < 1:
         raise InputError("Name a model, and a batch of at least 1.")
-    if len(members) > 1 and (windows or cache):
-        raise InputError("--windows and --cache take one model, and not an ensemble.")
-    names, models = zip(*(_model(one, labels, prompt, windows, batch, cache) for one in members), strict=True)
+    if len(members) > 1 and (windows or cache or fast):
+        raise InputError("--windows, --cache and --fast take one model, and not an ensemble.")
+    loaded = [_model(one, labels, prompt, windows, batch, cache, fast) for one in members]
+    names, models = zip(*loaded, strict=True)
     predictor = MeanModel(models) if len(models) > 1 else models[0]
     test_sets, absent = chosen_sets(
         sets, file, data, columns, file_labels, "all", limit, stress, what_is_at_hand=True
@@ -65,33 +71,43 @@ def evaluate(
     for test_set in test_sets:
         answers = table.iloc[start : (start := start + len(test_set.rows))].reset_index(drop=True)
         scored.append(Scored(test_set, [without_strays(answers, test_set.rows.label)]))
-    options = ["--windows"] * windows + ["--two-way"] * two_way + ["--prompt", str(prompt)] * bool(prompt)
+    options = ["--windows"] * windows + ["--two-way"] * two_way + ["--fast"] * fast
+    options += ["--prompt", str(prompt)] * bool(prompt)
     named = len(members) == 1 and not callable(members[0])
     command = Command(names[0], options, trainable=not (prompt or is_own(names[0]))) if named else None
     return Evaluation.of(" + ".join(names), scored, resample, precision, absent, command)
 
 
 def _model(
-    model: object, labels: Order, prompt: str | Path | None, windows: bool, batch: int, cache: str | None
+    model: object,
+    labels: Order,
+    prompt: str | Path | None,
+    windows: bool,
+    batch: int,
+    cache: str | None,
+    fast: bool,
 ) -> tuple[str, Model]:
     if callable(model) or is_own(model):
         function = model if callable(model) else imported(str(model))
         if not callable(function) or isinstance(function, type):
             raise InputError(f"{model} must be a function of a list of (premise, hypothesis).")
-        if prompt or windows:
-            raise InputError("--prompt and --windows need a checkpoint. A function is given each pair whole.")
+        if prompt or windows or fast:
+            raise InputError("--prompt, --windows and --fast need a checkpoint, and not a function.")
         name = str(model) if is_own(model) else getattr(model, "__name__", type(model).__name__)
         return name, FunctionModel(function, labels, batch, cache)
     if cache:
         raise InputError("--cache is for a function. A checkpoint's answers are always cached.")
     if prompt and labels:
         raise InputError("A prompt names its own labels. Leave --labels out.")
-    from nlikit.models.load import load_classifier
-    from nlikit.models.prompt import load_prompt
-    from nlikit.models.prompted import load_prompted
-    from nlikit.models.windows import Windowed
+    precision: Precision | None = "full" if fast else None
+    if prompt:
+        from nlikit.models.prompted import load_prompted
 
-    classifier = (
-        load_prompted(str(model), load_prompt(prompt)) if prompt else load_classifier(str(model), labels)
-    )
+        classifier = load_prompted(str(model), load_prompt(prompt), precision)
+    else:
+        classifier = load_classifier(str(model), labels, precision)
+    if fast:
+        from nlikit.models.fast import Fast
+
+        classifier = Fast(classifier)
     return readable(model), Windowed(classifier) if windows else classifier

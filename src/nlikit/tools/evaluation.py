@@ -31,7 +31,7 @@ FOR_AUTHORS_SCORER = "robust_nli_predictions.txt"
 _ROW = [*COLUMNS, *LINEAGE]
 
 
-_BESIDE_THE_ANSWER = ["answer", "window", "windows", "window_start", "window_end"]
+_BESIDE_THE_ANSWER = ["answer", "window", "windows", "window_start", "window_end", "fast"]
 
 
 @dataclass(frozen=True, repr=False)

@@ -11,7 +11,7 @@ import torch
 from nlikit.errors import InputError
 from nlikit.models.checkpoint import trusted
 from nlikit.models.device import autocast, default_precision, device
-from nlikit.models.packed import can_pack
+from nlikit.models.packed import packed_path
 from nlikit.report.table import Table
 from nlikit.runs.plan import named, runs_in, work_of
 from nlikit.runs.project import project_root
@@ -101,7 +101,7 @@ def _transformer_weights(network: Architecture) -> float:
     layers = (network.layers or config.num_hidden_layers) - (network.frozen_layers or 0)
     layers = min(layers, network.top_layers or layers)
     # The packed path computes its last layer for one token, but for the keys and values.
-    return (layers - 5 / 6 * can_pack(config)) * 12 * config.hidden_size**2
+    return (layers - 5 / 6 * bool(packed_path(config))) * 12 * config.hidden_size**2
 
 
 def _classic_weights(network: Architecture) -> float:

@@ -1,0 +1,77 @@
+"""`--fast`, and answers from the cache without torch."""
+
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import tiny
+import torch
+
+import nlikit
+from nlikit.data.labels import CLASSES
+from nlikit.models import fast, int8
+from nlikit.models.load import load_classifier
+
+PAIRS = tiny.cued_pairs(300).drop_duplicates(["premise", "hypothesis"], ignore_index=True)
+
+
+@pytest.fixture
+def without_16_bits(monkeypatch):
+    monkeypatch.setattr(fast, "compute_dtype", lambda precision: torch.float32)
+
+
+@pytest.mark.parametrize("bias", [True, False])
+@torch.no_grad()
+def test_an_outlying_token_costs_the_others_no_precision(bias):
+    torch.manual_seed(0)
+    layer, inputs = torch.nn.Linear(64, 32, bias), torch.randn(2, 5, 64)
+    inputs[0, 0] *= 1000
+    errors = (int8.Int8Linear(layer)(inputs) - layer(inputs)).norm(dim=-1) / layer(inputs).norm(dim=-1)
+    assert errors.min() > 1e-4 and errors.max() < 0.03
+
+
+@pytest.mark.parametrize("kind", ["bert", "deberta-v2", "modernbert", "bart"])
+def test_the_labels_stay_and_the_close_calls_are_exact(kind, tmp_path, without_16_bits):
+    folder = tiny.save(tiny.classifier(kind), tmp_path)
+    found = fast.Fast(load_classifier(folder, precision="full")).predict(PAIRS)
+    exact = load_classifier(folder).predict(PAIRS)
+    gaps = (found[list(CLASSES)] - exact[list(CLASSES)]).abs().max(axis=1)
+    assert found.prediction.equals(exact.prediction)
+    assert set(found.fast) == {"int8", "float32"}
+    assert gaps[found.fast == "float32"].max() == 0 < gaps[found.fast == "int8"].min()
+
+
+def test_a_model_that_int8_ruins_is_scored_again_whole(tmp_path, without_16_bits, monkeypatch):
+    folder = tiny.save(tiny.classifier(), tmp_path / "model")
+    other = load_classifier(tiny.save(tiny.classifier(seed=5), tmp_path / "other")).network
+    monkeypatch.setattr(fast, "in_int8", lambda network: other)
+    classifier = fast.Fast(load_classifier(folder, precision="full"))
+    found, exact = classifier.predict(PAIRS), load_classifier(folder).predict(PAIRS)
+    assert np.mean(np.array(CLASSES)[classifier.outputs(PAIRS)[:, :3].argmax(1)] == exact.prediction) < 0.8
+    assert found.prediction.equals(exact.prediction)
+
+
+def test_fast_is_told_and_kept_and_never_answers_a_plain_run(tmp_path, without_16_bits):
+    model = tiny.classifier()
+    folder = tiny.save(model, tmp_path / "model")
+    nlikit.evaluate(folder, file=PAIRS, fast=True).save(tmp_path / "out")
+    facts = json.loads((tmp_path / "out" / "scores.json").read_text())
+    assert facts["fast"]["format"] == "int8" and 32 <= facts["fast"]["scored_again"] < len(PAIRS)
+    assert f"scored {facts['fast']['scored_again']} of {len(PAIRS)} pairs again" in " ".join(facts["notes"])
+    assert nlikit.Evaluation.load(tmp_path / "out").card.fast == facts["fast"]
+    tiny.assert_scores_as(folder, tiny.plain(model, pairs=PAIRS), pairs=PAIRS)
+    with pytest.raises(nlikit.InputError, match="need a checkpoint"):
+        nlikit.evaluate(lambda pairs: ["neutral"] * len(pairs), file=PAIRS, fast=True)
+
+
+def test_cached_pairs_are_scored_without_torch(tmp_path):
+    folder, file = tiny.save(tiny.classifier(), tmp_path / "model"), tmp_path / "pairs.csv"
+    PAIRS.head(100).to_csv(file, index=False)
+    expected = nlikit.evaluate(folder, file=file)["pairs"].score
+    command = ["-X", "importtime", "-m", "nlikit", "eval", folder, "--file", file, "--json"]
+    done = subprocess.run([sys.executable, *command], capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert json.loads(done.stdout)["sets"]["pairs"]["score"] == expected
+    assert "pandas" in imported and not {"torch", "transformers", "sklearn"} & imported
