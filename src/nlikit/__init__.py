@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from nlikit.errors import InputError
+from nlikit.errors import HarmError, InputError
 from nlikit.released import keep_old_paths
 
 if TYPE_CHECKING:
@@ -29,6 +29,7 @@ __all__ = [
     "ClassicNetwork",
     "Debias",
     "Evaluation",
+    "HarmError",
     "InputError",
     "Loss",
     "Predictor",

@@ -1,4 +1,4 @@
-"""The error that users see in place of a traceback."""
+"""The errors that users see in place of a traceback."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
@@ -13,6 +13,10 @@ class InputError(ValueError):
 
 class MissingSectionError(InputError):
     """The profile has no settings for a chapter."""
+
+
+class HarmError(RuntimeError):
+    """Hardening found no model that does no harm, and so wrote none."""
 
 
 def choose(kind: str, name: object, choices: Iterable[str], exactly: bool = False) -> str:

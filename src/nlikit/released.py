@@ -29,6 +29,8 @@ _GONE = {
     "tools.annotation": "chapters.augment.annotation",
     "tools.timing": "chapters.harden.timing",
 }
+# An old path still gives what it gave, where the name now means something else.
+_RENAMED = {"study.recipe": {"load_recipe": "narrow_recipe"}}
 # Modules that remain, and the names that have left them.
 _LEFT = {
     "study": {},
@@ -73,9 +75,11 @@ class _OldModules(MetaPathFinder, Loader):
         return ModuleSpec(name, self, is_package=True) if is_gone else None
 
     def exec_module(self, module: ModuleType) -> None:
-        for home in _GONE[module.__name__.removeprefix("nlikit.")].split():
+        path = module.__name__.removeprefix("nlikit.")
+        for home in _GONE[path].split():
             names = vars(import_module(f"nlikit.{home}"))
             vars(module).update({name: value for name, value in names.items() if not name.startswith("_")})
+        vars(module).update({old: vars(module)[new] for old, new in _RENAMED.get(path, {}).items()})
 
 
 def keep_old_paths() -> None:

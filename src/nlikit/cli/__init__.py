@@ -7,7 +7,7 @@ import sys
 import typer
 
 from nlikit.cli import book, data, pairs, scores
-from nlikit.errors import InputError
+from nlikit.errors import HarmError, InputError
 from nlikit.progress import show_notices
 from nlikit.text import FOR_CONSOLE, printable_message
 
@@ -41,6 +41,9 @@ def main() -> None:
         app(pairs.spread_lists(sys.argv[1:]), prog_name="nlikit")
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except HarmError as error:
+        print(printable_message(error), file=sys.stderr)
+        sys.exit(1)
     except (InputError, OSError) as error:
         print(f"Error: {printable_message(error)}", file=sys.stderr)
         sys.exit(2)

@@ -49,6 +49,7 @@ Out = Annotated[Path | None, Option(metavar="DIR", help="Write the results into 
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace what stands at --out.")]
 Markdown = Annotated[bool, Option("--markdown", help="Print Markdown, for a pull request or a model card.")]
 Stress = Annotated[bool, Option("--stress", help="Also derive adversarial tests from each --file.")]
+Windows = Annotated[bool, Option("--windows", help="Read a long premise as overlapping windows.")]
 TwoWay = Annotated[bool, Option("--two-way", help="Score every set as entailed or not.")]
 Precision = Annotated[
     float | None, Option(metavar="PERCENT", help="Find the threshold for entailed that has this precision.")

@@ -135,7 +135,7 @@ def train(
 
 
 def harden(
-    model: Annotated[str, Argument(help="A trained three-way NLI model: a hub name or a folder.")],
+    model: Annotated[str, Argument(help="A trained NLI model: a hub name or a folder.")],
     out: Annotated[Path, Option(metavar="DIR", help="The new Hugging Face folder.")],
     train: Annotated[
         list[str] | None, Option(metavar="CORPUS_OR_FILE...", help="The pairs to edit. Default: mnli snli.")
@@ -143,6 +143,18 @@ def harden(
     dev: Annotated[
         list[str] | None, Option(metavar="CORPUS_OR_FILE...", help="Held-out pairs, for the closing table.")
     ] = None,
+    keep: Annotated[
+        list[str] | None, Option(metavar="CORPUS_OR_FILE...", help="The pairs that must not get worse.")
+    ] = None,
+    margin: Annotated[float, Option(metavar="POINTS", help="The loss that a kept set may have.")] = 1,
+    replay: Annotated[
+        list[str] | None,
+        Option(metavar="CORPUS_OR_FILE...", help="Pairs whose answers should stay. They need no labels."),
+    ] = None,
+    teacher: Annotated[
+        str | None, Option(metavar="MODEL", help="A stronger checkpoint, to label and filter the edits.")
+    ] = None,
+    windows: options.Windows = False,
     recipe: Annotated[Path | None, Option(metavar="FILE", help="Changes to the recipe, in YAML.")] = None,
     seed: Seed = 0,
     labels: options.Labels = None,
@@ -153,7 +165,7 @@ def harden(
     as_json: options.Json = False,
     trust: options.Trust = False,
 ) -> None:
-    """Make a trained model more robust, and show what that gained and lost."""
+    """Make a trained model more robust, and no worse on what is to be kept. Exits with 1 if it cannot."""
     arguments = {name: value for name, value in locals().items() if name not in ("trust", "as_json")}
     options.show(nlikit.harden(**arguments), as_json)
     log.info("The model is in %s.", out)
@@ -168,7 +180,7 @@ def spread_lists(arguments: list[str]) -> list[str]:
     for argument in arguments:
         if argument.startswith("-"):
             option = argument
-        elif option in ("--train", "--dev", "--test") and spread[-1] != option:
+        elif option in ("--train", "--dev", "--test", "--keep", "--replay") and spread[-1] != option:
             spread.append(option)
         spread.append(argument)
     return spread

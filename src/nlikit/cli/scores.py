@@ -33,7 +33,7 @@ def evaluate(
     columns: options.Columns = None,
     file_labels: options.FileLabels = None,
     stress: options.Stress = False,
-    windows: Annotated[bool, Option("--windows", help="Read a long premise as overlapping windows.")] = False,
+    windows: options.Windows = False,
     prompt: Annotated[
         str | None, Option(metavar="default|FILE", help="Score a generative model with this prompt.")
     ] = None,

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from nlikit.data.labels import CLASSES, Order
 from nlikit.errors import InputError
@@ -25,7 +25,7 @@ from nlikit.models.tokenizer import default_prompt, load_tokenizer, restore_segm
 if TYPE_CHECKING:
     from nlikit.models.transformer import Transformer
 
-__all__ = ["load_classifier", "load_generator", "load_trainable", "quiet_transformers"]
+__all__ = ["load_classifier", "load_generator", "load_trainable", "load_two_way", "quiet_transformers"]
 
 _WITHOUT_A_HEAD = (
     "Give it a head with `nlikit train`. A model that answers in words is scored through a function, "
@@ -80,6 +80,16 @@ def load_trainable(
         )
     if dropout is not None:
         network.set_dropout(dropout)
+    return network
+
+
+def load_two_way(name: str, order: Order = None) -> "Transformer":
+    """A checkpoint of two labels, to train further with the head that it has."""
+    classifier = load_classifier(name, order)
+    network = cast("Transformer", classifier.network)
+    network.labels, config = classifier.labels, network.model.config
+    config.id2label = dict(enumerate(network.labels[: config.num_labels]))
+    config.label2id = {label: number for number, label in config.id2label.items()}
     return network
 
 

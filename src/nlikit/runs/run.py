@@ -34,8 +34,9 @@ class Architecture(Input):
     layers: PositiveInt | None = None
     frozen_layers: NonNegativeInt | None = None
     labels: str | None = None
-    # In place of `frozen_layers`: how many are trained, for a checkpoint of any depth.
+    # In place of `frozen_layers`: how many are trained, or which share, for a checkpoint of any depth.
     top_layers: PositiveInt | None = None
+    top_share: float | None = Field(default=None, gt=0, le=1)
     # For a classic model.
     vectors: Vectors | None = None
     hidden: PositiveInt | None = None
@@ -64,11 +65,14 @@ class Architecture(Input):
         """A transformer, with this dropout and these layers frozen."""
         if self.dropout is not None:
             network.set_dropout(self.dropout)
-        if self.top_layers is not None:
-            network.freeze(max(len(network.layers) - self.top_layers, 0))
+        if trained := self.trained_layers(len(network.layers)):
+            network.freeze(max(len(network.layers) - trained, 0))
         elif self.frozen_layers is not None:
             network.freeze(self.frozen_layers)
         return network
+
+    def trained_layers(self, depth: int) -> int | None:
+        return self.top_layers or (max(round(self.top_share * depth), 1) if self.top_share else None)
 
     def fingerprint(self, study: Results) -> str:
         if not self.vectors:

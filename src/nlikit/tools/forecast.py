@@ -99,7 +99,7 @@ def _transformer_weights(network: Architecture) -> float:
 
     config = AutoConfig.from_pretrained(network.model, trust_remote_code=trusted())
     layers = (network.layers or config.num_hidden_layers) - (network.frozen_layers or 0)
-    layers = min(layers, network.top_layers or layers)
+    layers = min(layers, network.trained_layers(layers) or layers)
     # The packed path computes its last layer for one token, but for the keys and values.
     return (layers - 5 / 6 * bool(packed_path(config))) * 12 * config.hidden_size**2
 

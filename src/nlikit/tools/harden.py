@@ -1,56 +1,71 @@
-"""Making a trained checkpoint more robust, by the recipe of chapter 8."""
+"""Making a trained checkpoint more robust, by the recipe and the guard of chapter 8."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
+from nlikit.chapters.harden import guard, tables
 from nlikit.chapters.harden.held_out import CHECK_ROWS, checks
-from nlikit.chapters.harden.recipe import Changes, Recipe, load_recipe
-from nlikit.chapters.harden.tables import held_out_table
-from nlikit.data.corpora import Corpora
+from nlikit.chapters.harden.recipe import Blend, Changes, Recipe, TwoWay, load_recipe
+from nlikit.chapters.own_data import InWindows, OwnRows
 from nlikit.data.files.columns import Columns
 from nlikit.data.labels import CLASSES, Order
-from nlikit.data.pairs import pair_keys
-from nlikit.errors import InputError
+from nlikit.errors import HarmError, InputError
 from nlikit.manifest import MODEL_FILES
+from nlikit.models.classifier import Classifier
 from nlikit.models.load import load_classifier
 from nlikit.models.save import save_checkpoint
+from nlikit.models.windows import Windowed
 from nlikit.outputs import claim, reserved
 from nlikit.progress import log
 from nlikit.report.model_card import readme, run_settings
 from nlikit.report.prose import listed, signed
 from nlikit.report.table import Table
-from nlikit.runs.predictors import score
+from nlikit.runs.predictors import Checkpoint, Predictor, score
 from nlikit.runs.results import Results
-from nlikit.runs.rows import Given
-from nlikit.runs.run import Architecture, Run
+from nlikit.runs.rows import Given, SetRows
+from nlikit.runs.run import Architecture
 from nlikit.scoring.comparison import compare
 from nlikit.tools.compare import Comparison
-from nlikit.tools.inputs import Source
-from nlikit.tools.splits import Splits
+from nlikit.tools.harden_data import HardeningData, Sources, gather
 from nlikit.tools.train import check_before_training
 
-DEFAULT_CORPORA = ("mnli", "snli")
-# Of each training set. That is enough to find the few sentences that the edits of syntax suit.
-_POOL_ROWS = 80_000
+# Every window of a long premise is scored to find the one that decides, so no more are used than this.
+_LONG_ROWS = 3000
 
 
 @dataclass(frozen=True, repr=False)
 class Hardening(Comparison):
-    """The model before and after, on held-out pairs and on their edits."""
+    """The model before and after, on held-out pairs and their edits; and on the `kept` pairs.
+
+    `share` is how far its weights lie from the old towards the trained.
+    """
+
+    kept: Comparison | None = None
+    share: float = 1
 
     def table(self) -> Table:
-        return held_out_table(self.first, self.second)
+        kept = (self.kept.first, self.kept.second) if self.kept else None
+        return tables.held_out_table(self.first, self.second, kept, self.share)
+
+    def to_json(self) -> dict[str, Any]:
+        return super().to_json() | {"kept": self.kept and self.kept.to_json()["sets"], "share": self.share}
 
 
 def harden(
     model: str | Path,
     out: str | Path,
     *,
-    train: Source | Sequence[Source] = None,
-    dev: Source | Sequence[Source] = None,
+    train: Sources = None,
+    dev: Sources = None,
+    keep: Sources = None,
+    margin: float = guard.MARGIN,
+    replay: Sources = None,
+    teacher: str | Path | None = None,
+    windows: bool = False,
     recipe: Changes = None,
     seed: int = 0,
     labels: Order = None,
@@ -59,56 +74,139 @@ def harden(
     file_labels: Order = None,
     overwrite: bool = False,
 ) -> Hardening:
-    """Write a hardened copy of `model` to `out`, as a Hugging Face folder. `recipe` changes nlikit's own."""
+    """Write a hardened copy of `model` to `out`, as a Hugging Face folder. `recipe` changes nlikit's own.
+
+    Raises `HarmError`, and writes nothing, if a set to `keep` loses over `margin` points at every distance.
+    """
+    if not 0 <= margin <= 100:
+        raise InputError(f"--margin is the loss that is tolerated, from 0 to 100 points, not {margin:g}.")
     folder, chosen = claim(out, overwrite, writes=MODEL_FILES), load_recipe(recipe)
-    order = load_classifier(str(model), labels).labels
-    if set(order) != set(CLASSES):
-        raise InputError(
-            f"{model} is two-way, and hardening needs a model that tells all three labels apart."
-        )
-    sources = DEFAULT_CORPORA if train is None else train
-    splits = Splits(Corpora(data), sources, dev, None, _POOL_ROWS, columns, file_labels)
-    pool, held_out = _apart(pd.concat(splits.train.values(), ignore_index=True), list(splits.dev.values()))
+    classifier, study = load_classifier(str(model), labels), Results(data_dir=data)
+    if "entailment" not in classifier.labels:
+        raise InputError(f"{model} does not say whether a pair is entailed, and most edits are about that.")
+    if teacher and set(load_classifier(str(teacher)).labels) != set(CLASSES):
+        raise InputError(f"The teacher {teacher} is two-way, and it has to tell all three labels apart.")
+    found = gather(study, train, dev, keep, replay, columns, file_labels)
+    two_way = len(classifier.labels) == 2
+    if two_way or found.pool.label.eq("non-entailment").any():
+        log.info("The swap is left out, since it needs a model and labels that know contradiction.")
+        chosen = chosen.without(["swap"])
 
-    study = Results(data_dir=data)
-    network = Architecture(model=str(model), labels=",".join(order))
-    hardened = chosen.apply(network, Given.of(study, pool), seed)
+    network = (TwoWay if two_way else Architecture)(model=str(model), labels=",".join(classifier.labels))
+    pool = _deciding_windows(classifier, found.pool) if windows else found.pool
+    wide = [Given.of(study, table) for table in found.replayed.values()]
+    judge = Checkpoint(name=str(teacher)) if teacher else None
+    start, trained = chosen.start(network), chosen.apply(network, Given.of(study, pool), seed, wide, judge)
+
+    def reading(predictor: Predictor) -> Predictor:
+        return InWindows(whole=predictor) if windows else predictor
+
     with reserved(folder, overwrite):
-        made = hardened.run.data.load(study)
-        splits.warn_of_leaks(made)
-        used = {"the training pairs": made, "the held-out pairs": held_out}
-        check_before_training(hardened.run.untrained(study, made), folder, used)
-        sets = [rows for rows in checks(Given.of(study, held_out), CHECK_ROWS) if len(rows.load(study))]
-        after, before = score(study, hardened, sets), score(study, chosen.start(network), sets)
+        made = trained.run.data.load(study)
+        found.splits.warn_of_leaks(made)
+        used = {} if windows else {"the training pairs": made, "the held-out pairs": found.held_out}
+        check_before_training(trained.run.untrained(study, made), folder, used)
+        hardened = trained if chosen.share else _guarded(study, start, trained, found, margin, reading)
 
-        result = Hardening(before, after, compare(before, after), {})
-        card = _model_card(hardened.run, order, chosen, list(splits.train), repr(result))
+        def compared(sets: Sequence[SetRows]) -> tuple[Any, ...]:
+            filled = [rows for rows in sets if len(rows.load(study))]
+            before, after = (score(study, reading(one), filled) for one in (start, hardened))
+            return before, after, compare(before, after), {}
+
+        kept = Comparison(*compared(guard.kept_sets(found.kept, "report")))
+        edits = _checks(study, found.held_out, chosen, stress=train is not None)
+        result = Hardening(*compared(edits), kept=kept, share=hardened.share)
+        card = _model_card(hardened, classifier.labels, chosen, found, judge, margin, result)
         save_checkpoint(hardened.network(study), folder, card)
-    for name, change in result.sets.items():
-        if change.difference < 0:
-            doubt = "" if change.ci[1] < 0 else ", which may be chance"
-            log.warning("It got worse on %s: %s points%s.", name, signed(change), doubt)
+    _warn(result)
     return result
 
 
-def _apart(train: pd.DataFrame, dev: list[pd.DataFrame]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Training and held-out pairs, none on both sides. Without dev pairs, every tenth premise is held out."""
-    held_out = pd.concat(dev) if dev else train[pd.factorize(train.premise)[0] % 10 == 0]
-    # Some edits read the hypothesis alone.
-    train = train[~pair_keys(train).isin(pair_keys(held_out)) & ~train.hypothesis.isin(held_out.hypothesis)]
-    if train.empty:
-        raise InputError("No training pair is left once the held-out pairs are set aside. Give more pairs.")
-    return train, held_out
+def _deciding_windows(classifier: Classifier, pairs: pd.DataFrame) -> pd.DataFrame:
+    """Each premise that does not fit is cut to the window on which the model's answer rests."""
+    pairs, network = pairs.reset_index(drop=True), classifier.network
+    cut = pd.Series([network.truncated(example) for example in network.encode(pairs)])
+    if (long := pairs[cut].head(_LONG_ROWS)).empty:
+        return pairs
+    answers = Windowed(classifier).predict(long)
+    spans = zip(long.premise, answers.window_start, answers.window_end, strict=True)
+    return pd.concat([pairs[~cut], long.assign(premise=[text[start:end] for text, start, end in spans])])
+
+
+def _guarded(
+    study: Results,
+    start: Predictor,
+    trained: Blend,
+    data: HardeningData,
+    margin: float,
+    reading: Callable[[Predictor], Predictor],
+) -> Blend:
+    sets = guard.kept_sets(data.kept, "choose")
+    for rows in sets:
+        if 0 < (count := len(rows.load(study))) * margin < 100:
+            log.warning(
+                "%s gives the guard only %d pairs, so one lost pair is over the margin.", rows.name, count
+            )
+    found = guard.guarded(study, start, trained, sets, margin, reading)
+    if not found.model:
+        least = min(found.trials)
+        losses = listed(f"{name} ({signed(found.trials[least][name])})" for name in found.in_the_way(least))
+        raise HarmError(
+            f"No model is written. Even {least:.0%} of the way to the trained weights loses more than the "
+            f"margin on {losses}. Give pairs like those to --replay, or lower the recipe's rate."
+        )
+    log.info("%s", repr(tables.guard_table(found)))
+    return found.model
+
+
+def _checks(study: Results, held_out: pd.DataFrame, recipe: Recipe, stress: bool) -> list[SetRows]:
+    """The user's own pairs also get the tests of `eval --stress`."""
+    pairs = Given.of(study, held_out)
+    source = OwnRows(name="stress", data=pairs, size=2 * CHECK_ROWS)
+    derived = source.derived(study)[0][1:] if stress else []
+    tests = (source.replace(test=found.name.rpartition(":")[2]) for found in derived)
+    return [*checks(pairs, CHECK_ROWS, recipe.pairs), *tests]
+
+
+def _warn(result: Hardening) -> None:
+    for name, change in ((result.kept.sets if result.kept else {}) | result.sets).items():
+        if change.difference < 0:
+            doubt = "" if change.ci[1] < 0 else ", which may be chance"
+            log.warning("It got worse on %s: %s points%s.", name, signed(change), doubt)
+    if not any(change.significant and change.difference > 0 for change in result.sets.values()):
+        log.warning(
+            "No gain is detectable on the held-out edits, so this model may be no better than the old."
+        )
 
 
 def _model_card(
-    run: Run, labels: Sequence[str], recipe: Recipe, sources: Sequence[str], held_out: str
+    model: Blend,
+    labels: Sequence[str],
+    recipe: Recipe,
+    data: HardeningData,
+    teacher: Checkpoint | None,
+    margin: float,
+    result: Hardening,
 ) -> str:
+    gains = (name for name, change in result.sets.items() if change.significant and change.difference > 0)
+    losses = (name for name, change in result.sets.items() if change.ci[1] < 0)
+    kept = result.kept.sets if result.kept else {}
+    layers = recipe.top_layers or "third"
     facts = {
-        "Hardened with pairs from": listed(sources),
+        "Kept": listed(f"{name} {signed(change)}" for name, change in kept.items()),
+        "Gained": listed((f"{name} {signed(result[name])}" for name in gains), "nothing detectable"),
+        "Lost": listed((f"{name} {signed(result[name])}" for name in losses), "nothing detectable"),
+        "Guard": "none, since the recipe fixes the share"
+        if recipe.share
+        else f"no kept set loses more than {margin:g} in points, on other pairs than those of the figures above",
+        "Hardened with pairs from": listed(data.splits.train),
+        "Its own answers replayed on text that it has thus seen": listed(
+            data.replayed if "wide replay" in recipe.pairs else ()
+        ),
+        "Teacher": Path(teacher.name).name if teacher else "none",
         "Ingredients, at most": listed(f"{name} ({size:,})" for name, size in recipe.pairs.items()),
         "Debiasing": "BiasProduct against Overlap" if recipe.overlap_product else "none",
-        "Trained layers": f"the top {recipe.top_layers}, with a share of {recipe.share:g} in the result",
-        "Settings": run_settings(run),
+        "Trained layers": f"the top {layers}, with a share of {model.share:g} in the result",
+        "Settings": run_settings(model.run) + f", the mean of {recipe.runs} runs" * (recipe.runs > 1),
     }
-    return readme(run, labels, facts, f"```text\n{held_out}\n```\n")
+    return readme(model.run, labels, facts, f"{result.markdown()}\n")

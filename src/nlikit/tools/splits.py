@@ -1,6 +1,6 @@
 """The training, dev and test pairs of `nlikit train` and `harden`, from corpora and files."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -36,23 +36,23 @@ class Splits:
     ) -> None:
         check_limit(limit)
         self.corpora, self.columns, self.order = corpora, columns, order
-        self.train = {name: sample(table, limit) for name, table in self._tables(train, "train").items()}
+        self.train = {name: sample(table, limit) for name, table in self.tables(train, "train").items()}
         if not self.train:
             raise InputError("Name at least one corpus or file to train on, with --train.")
         if dev is None:
             own = [name.partition("/")[0] for name in self.train if name.endswith("/train")]
-            tables = self._tables(
+            tables = self.tables(
                 [corpus for corpus in own if corpus in CORPORA and f"{corpus}/dev" not in _TESTED], "dev"
             )
             self.dev = {
                 name: sample(table, min(limit or _DEV_ROWS, _DEV_ROWS)) for name, table in tables.items()
             }
         else:
-            self.dev = self._tables(dev, "dev")
-        self.test = self._tables(test, "test")
+            self.dev = self.tables(dev, "dev")
+        self.test = self.tables(test, "test")
 
-    def warn_of_choosing_on_tests(self) -> None:
-        for name in self.dev.keys() & _TESTED:
+    def warn_of_choosing_on_tests(self, names: Iterable[str]) -> None:
+        for name in set(names) & set(_TESTED):
             log.warning(
                 "%s is a test set of the benchmark. Choosing a checkpoint on it inflates its score.", name
             )
@@ -72,20 +72,25 @@ class Splits:
             if part not in self.dev | self.test and self.corpora.find(*part.split("/")):
                 yield part, self.corpora.load(*part.split("/"))
 
-    def _tables(self, sources: Source | Sequence[Source], split: str) -> dict[str, pd.DataFrame]:
+    def tables(
+        self, sources: Source | Sequence[Source], split: str, labelled: bool = True
+    ) -> dict[str, pd.DataFrame]:
+        """`split` is the one to take of a corpus that is named without any."""
         tables: dict[str, pd.DataFrame] = {}
         for source in several(sources):
-            name, table = (source, own_split(source, split)) if is_own(source) else self._table(source, split)
+            name, table = self._table(source, split, labelled)
             tables[f"{name} ({len(tables) + 1})" if name in tables else name] = table
         return tables
 
-    def _table(self, source: Source, split: str) -> tuple[str, pd.DataFrame]:
+    def _table(self, source: Source, split: str, labelled: bool) -> tuple[str, pd.DataFrame]:
+        if is_own(source):
+            return str(source), own_split(str(source), split)
         if not isinstance(source, str) or names_pairs(source):
-            return name_of(source), pairs_from(source, self.columns, self.order)
+            return name_of(source), pairs_from(source, self.columns, self.order, labelled)
         corpus, _, named = source.partition("/")
         if not self.corpora.find(corpus, named or split):
             if corpus.lower() not in CORPORA and Path(corpus).expanduser().is_dir():
-                return name_of(source), pairs_from(source, self.columns, self.order)
+                return name_of(source), pairs_from(source, self.columns, self.order, labelled)
             corpus = choose("corpus or file", corpus, CORPORA)
         split = named or split_name(corpus, split)
         return f"{corpus}/{split}", self.corpora.load(corpus, split)

@@ -82,7 +82,7 @@ def train(
     training = Training(**{name: value for name, value in settings.items() if value is not None})
     study = Results(data_dir=data)
     splits = Splits(Corpora(data), train, dev, test, limit, columns, file_labels)
-    splits.warn_of_choosing_on_tests()
+    splits.warn_of_choosing_on_tests(splits.dev)
     splits.warn_of_leaks()
 
     give = partial(Given.of, study)

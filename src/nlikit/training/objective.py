@@ -7,7 +7,7 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
-from nlikit.data.labels import CLASSES, LABELS, label_codes
+from nlikit.data.labels import CLASSES, LABELS, covered, label_codes
 from nlikit.errors import InputError
 from nlikit.models.network import Network, Output
 from nlikit.training.losses import Batch, cross_entropy, weighted_loss
@@ -38,7 +38,10 @@ class Objective(nn.Module):
         super().__init__()
         self.network = network
         self.examples = network.encode(pairs)
-        self.order = [network.labels.index(label) for label in CLASSES]
+        # The output that covers each class. A two-way label's probability is shared between its classes.
+        covers = covered(network.labels)
+        self.order = covers.argmax(axis=0).tolist()
+        self.log_shares = -np.log(covers.sum(axis=1))[self.order]
         self.targets = np.eye(len(LABELS), dtype=np.float32)[label_codes(pairs.label)]
         if soft is not None:
             given = ~np.isnan(soft).any(axis=1)
@@ -58,7 +61,8 @@ class Objective(nn.Module):
         def of_rows(values: np.ndarray) -> Tensor:
             return torch.as_tensor(values[list(rows)], dtype=torch.float32, device=output.logits.device)
 
-        log_p = output.logits.float()[:, self.order].log_softmax(-1)
+        logits = output.logits.float()[:, self.order]
+        log_p = (logits + logits.new_tensor(self.log_shares)).log_softmax(-1)
         gate = log_p.new_zeros(len(rows), 1) if self.gate is None else self.gate(output.pooled).float()
         losses = self.losses(Batch(log_p, of_rows(self.targets), of_rows(self.log_bias), gate))
         if not isinstance(losses, Tensor) or losses.shape != (len(rows),):

@@ -1,12 +1,13 @@
 """The held-out sets that check a hardened model."""
 
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
 import pandas as pd
 from pydantic import PositiveInt
 
-from nlikit.chapters.harden.ingredients import INGREDIENTS, edited
+from nlikit.chapters.harden.ingredients import INGREDIENTS, NARROW, edited, replay
 from nlikit.chapters.harden.pairs import language, shuffled
 from nlikit.data.evalset import EvalSet, Origin, premise_hashes
 from nlikit.runs.results import Results
@@ -28,7 +29,7 @@ class HeldOut(SetRows):
             pairs = shuffled(study, self.data)
             rows = edited(self.edit, pairs, self.size, partial(language, study), True)
             rows["source_premise"] = premise_hashes(pairs.premise[rows.source_row])
-            generated = study.generated or isinstance(self.data, GeneratedRows)
+            generated = study.generated or any(isinstance(part, GeneratedRows) for part in self.walk())
             origin: Origin = "synthetic" if generated else "rebuilt"
             return EvalSet(self.name, rows.assign(source=str(self.data.describe())), origin, len(rows))
 
@@ -39,6 +40,7 @@ class GeneratedRows(Pairs):
     """Rows of the generated corpus under any profile. They have a seed of their own, so test sets differ."""
 
     corpus: str
+    label: str | None = None
 
     def describe(self) -> dict[str, Any]:
         return super().describe() | demo_version()
@@ -46,13 +48,12 @@ class GeneratedRows(Pairs):
     def load(self, study: Results) -> pd.DataFrame:
         from nlikit.data.demo import DemoCorpora
 
-        return DemoCorpora(seed=8).load(self.corpus, "test")
+        pairs = DemoCorpora(seed=8).load(self.corpus, "test")
+        return pairs[pairs.label == self.label] if self.label else pairs
 
 
-def checks(data: Pairs, size: int) -> list[HeldOut]:
-    """A held-out set for each ingredient. A small loss on ordinary pairs takes more rows to see."""
+def checks(data: Pairs, size: int, edits: Iterable[str] = NARROW) -> list[HeldOut]:
+    """A held-out set for each of `edits`. A small loss on ordinary pairs takes more rows to see."""
     ordinary = HeldOut(name="ordinary", edit="replay", data=data, size=4 * size)
-    return [
-        ordinary,
-        *(HeldOut(name=name, edit=name, data=data, size=size) for name in list(INGREDIENTS)[1:]),
-    ]
+    names = [name for name in edits if INGREDIENTS[name] is not replay]
+    return [ordinary, *(HeldOut(name=name, edit=name, data=data, size=size) for name in names)]

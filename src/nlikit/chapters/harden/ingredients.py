@@ -1,7 +1,7 @@
 """The ingredients of a recipe. Each turns one ordinary pair into new pairs, or into none."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from random import Random
@@ -37,6 +37,9 @@ class Original:
 
     def tagged(self, text: str) -> Sentence:
         return Sentence.tagged(text.strip(), self.language().tag)
+
+    def drawn(self, entries: Sequence[str]) -> str:
+        return phrases.drawn(entries, self.random, self.held_out)
 
 
 Edit = Callable[[Original], Iterable[Labelled]]
@@ -86,7 +89,7 @@ def frames(pair: Original) -> Iterator[Labelled]:
     if pair.hypothesis.rstrip().endswith("."):
         clause = syntax.continued(pair.tagged(pair.hypothesis))
         for label, openings in phrases.FRAMES.items():
-            yield f"{phrases.drawn(openings, pair.random, pair.held_out)} {clause}", pair.hypothesis, label
+            yield f"{pair.drawn(openings)} {clause}", pair.hypothesis, label
 
 
 def antonyms(pair: Original) -> Iterator[Labelled]:
@@ -111,6 +114,54 @@ def antonyms(pair: Original) -> Iterator[Labelled]:
         yield pair.premise, sentence.replaced(pick(same, pair.random)), "entailment"
 
 
+def relatives(pair: Original) -> Iterator[Labelled]:
+    if found := _action(pair):
+        words = (pair.drawn(entries) for entries in (phrases.PEOPLE, phrases.NOTICED, phrases.LEFT))
+        other, noticed, left = words
+        yield from syntax.relative_clause(found, other, noticed, left, pair.random)
+
+
+def conjuncts(pair: Original) -> Iterator[Labelled]:
+    if found := _action(pair):
+        yield from syntax.conjunction(found, pair.drawn(phrases.PEOPLE), pair.random)
+
+
+def connectives(pair: Original) -> Iterator[Labelled]:
+    """Two clauses, joined once by a word that states them and once by one that leaves them open."""
+    if re.fullmatch(r"(\w+ ){2,8}\w+\.", pair.hypothesis) and not syntax.UNSAFE.search(pair.hypothesis):
+        added = f"{pair.drawn(phrases.PEOPLE)} {pair.drawn(phrases.LEFT)}"
+        clauses = [syntax.continued(pair.tagged(pair.hypothesis))[:-1], added][:: pick((1, -1), pair.random)]
+        asked = syntax.capitalised(f"{pick(clauses, pair.random)}.")
+        for label, forms in phrases.CONNECTIVES.items():
+            yield syntax.capitalised(f"{pair.drawn(forms).format(*clauses)}."), asked, label
+
+
+def entailed_overlap(pair: Original) -> Iterator[Labelled]:
+    """The entailed twins alone. A model that has to doubt shared words soon doubts them too much."""
+    edits = (relatives, conjuncts, connectives) if pair.random.random() < 0.2 else (relatives, conjuncts)
+    return (new for edit in edits for new in edit(pair) if new[2] == "entailment")
+
+
+def other_sentences(pair: Original) -> Iterator[Labelled]:
+    fact = syntax.capitalised(f"{phrases.true_clause(pair.random, pair.held_out)}.")
+    premise = pair.premise.strip()
+    sentences = [premise + "." * premise[-1:].isalnum(), pick((fact, pair.other), pair.random)]
+    yield " ".join(sentences[:: pick((1, -1), pair.random)]), pair.hypothesis, pair.label
+
+
+def surface(pair: Original) -> Iterator[Labelled]:
+    """Another letter case, or no closing stop."""
+    change = pick((str.lower, lambda text: text.rstrip(".! ")), pair.random)
+    if (texts := (change(pair.premise), change(pair.hypothesis))) != (pair.premise, pair.hypothesis):
+        yield *texts, pair.label
+
+
+def _action(pair: Original) -> syntax.Action | None:
+    # The sentence becomes part of a template, where braces would mean something.
+    plain = not set("{}") & set(pair.hypothesis)
+    return syntax.action(pair.tagged(pair.hypothesis), pair.random) if plain else None
+
+
 def unseen_clauses(kind: str) -> Edit:
     def edit(pair: Original) -> Iterator[Labelled]:
         before, after = pick(phrases.UNSEEN_CLAUSES[kind], pair.random).split("{}")
@@ -130,9 +181,25 @@ INGREDIENTS: dict[str, Edit] = {
     "modifiers": modifiers,
     "frames": frames,
     "antonyms": antonyms,
+    "relatives": relatives,
+    "conjuncts": conjuncts,
+    "connectives": connectives,
+    "entailed overlap": entailed_overlap,
+    "other sentences": other_sentences,
+    "surface": surface,
+    "wide replay": replay,
+}
+# Those of the narrow recipe, which imitates the attacks and does little to protect anything else.
+NARROW = tuple(INGREDIENTS)[:9]
+FAMILIES = {
+    "clauses": ("true clauses", "unsupported clauses", "other sentences"),
+    "swap": ("swap",),
+    "syntax": (*syntax.IMITATED, "entailed overlap"),
+    "words": ("typos", "antonyms", "surface"),
+    "wide replay": ("wide replay",),
 }
 # These leave the meaning alone, so the model is taught its own answer to the ordinary pair.
-SELF_TAUGHT = ("replay", "true clauses", "typos")
+SELF_TAUGHT = ("replay", "true clauses", "typos", "other sentences", "surface", "wide replay")
 EDITS = INGREDIENTS | {kind: unseen_clauses(kind) for kind in phrases.UNSEEN_CLAUSES}
 
 

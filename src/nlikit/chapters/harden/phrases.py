@@ -47,6 +47,25 @@ _FRAMES = {
 }
 FRAMES = {label: [frame.strip() for frame in text.split("|")] for label, text in _FRAMES.items()}
 
+# For a second clause: a person, what one does to another, and what one does alone.
+PEOPLE = (
+    *("the neighbour", "the pilots", "the baker", "the twins", "the landlord", "the nurses"),
+    *("the driver", "the guests", "the farmer", "the cousins", "the clerk", "the sailors"),
+)
+NOTICED = ("noticed", "ignored", "praised", "followed", "described", "photographed", "blamed", "found")
+LEFT = ("went away", "vanished", "came back", "stayed put", "fell over", "turned up", "moved on", "sat still")
+# Two clauses that are both stated, or both left open. English has few such words, so HANS has them too.
+CONNECTIVES = {
+    "entailment": (
+        *("because {}, {}", "{}, and {}", "although {}, {}", "whereas {}, {}"),
+        *("since {}, {}", "{}, but {}", "after {}, {}", "{}, so {}"),
+    ),
+    "non-entailment": (
+        *("if {}, {}", "{}, or {}", "unless {}, {}", "provided that {}, {}"),
+        *("supposing {}, {}", "either {}, or {}", "if {}, then {}", "{}, or else {}"),
+    ),
+}
+
 # Kinds of true clause that no ingredient has. `{}` is the hypothesis.
 UNSEEN_CLAUSES = {
     "arithmetic": ("{} and 7 plus 5 makes 12", "{} and half of 18 equals 9", "{} and 3 times 4 exceeds 11"),

@@ -1,6 +1,6 @@
 """A recipe that makes a trained model more robust, and the run that follows from it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,8 +10,8 @@ from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
 from nlikit.cache import digest
 from nlikit.chapters.debias import BiasProduct, Overlap
 from nlikit.chapters.harden.held_out import CHECK_ROWS
-from nlikit.chapters.harden.ingredients import INGREDIENTS, SELF_TAUGHT
-from nlikit.chapters.harden.pairs import Ingredient
+from nlikit.chapters.harden.ingredients import INGREDIENTS, NARROW, SELF_TAUGHT
+from nlikit.chapters.harden.pairs import Evenly, Ingredient
 from nlikit.errors import InputError, choose
 from nlikit.models.model import Model
 from nlikit.runs.predictors import Predictor
@@ -31,17 +31,32 @@ Changes = str | Path | Mapping[str, Any] | None
 
 
 class HardenChapter(Section):
-    """A model is a checkpoint or a learner. `recipe` changes nlikit's, and each one `tried` changes that."""
+    """A model is a checkpoint or a learner. `recipe` changes nlikit's.
+
+    The search has the `variants` of that recipe, and those that were `tried` of the narrow one.
+    """
 
     model: str
     second_model: str | None = None
+    more_models: tuple[str, ...] = ()
+    teacher: str | None = None
     recipe: dict[str, Any] = Field(default_factory=dict)
+    variants: dict[str, dict[str, Any]] = Field(default_factory=dict)
     tried: dict[str, dict[str, Any]] = Field(default_factory=dict)
-    # For the hardened model. The ablations and the second model have the profile's.
+    # For the hardened model. The ablations and the other models have the profile's.
     test_rows: Size = None
     check_rows: PositiveInt = CHECK_ROWS
     # Whether to time the command as well, which does all the work once more.
     timed: bool = False
+
+
+class TwoWay(Architecture):
+    """A checkpoint that keeps its head of two labels."""
+
+    def build(self, study: Results, pairs: pd.DataFrame) -> "Network":
+        from nlikit.models.load import load_two_way
+
+        return self.prepared(load_two_way(self.model, self.labels))
 
 
 class Unchanged(Predictor):
@@ -60,32 +75,41 @@ class Unchanged(Predictor):
 
 
 class Blend(Predictor):
-    """Weights that lie a `share` of the way from a run's start to its end (Wortsman et al., 2022)."""
+    """Weights that lie a `share` of the way from a run's start to its end (Wortsman et al., 2022).
+
+    With `more_runs` from the same start, the end is the mean of all their ends.
+    """
 
     run: Run
     share: float = Field(default=1, gt=0, le=1)
+    more_runs: tuple[Run, ...] = ()
 
     def network(self, study: Results) -> "Network":
         from nlikit.models.weights import restore, trained_weights
 
-        network = self.run.trained(study)
-        if self.share < 1:
-            start, end = trained_weights(self.run.untrained(study)), trained_weights(network)
-            restore(network, {name: start[name].lerp(end[name], self.share) for name in end})
-        return network
+        ends = [trained_weights(run.trained(study)) for run in (self.run, *self.more_runs)]
+        network = self.run.untrained(study)
+        start = trained_weights(network)
+        end = {name: sum(weights[name] for weights in ends) / len(ends) for name in start}
+        restore(network, {name: start[name].lerp(end[name], self.share) for name in start})
+        return network.eval()
 
     def model(self, study: Results) -> Model:
         return as_model(self.network(study))
 
 
 class Recipe(Spec):
-    """`pairs` says how many of each ingredient. `share` is the trained weights' share in the result."""
+    """`pairs` says how many of each ingredient. `share` is the trained weights' share in the result.
+
+    Without a `share` the guard chooses it, and without `top_layers` a third of the layers train.
+    """
 
     pairs: dict[str, NonNegativeInt]
-    top_layers: PositiveInt
+    top_layers: PositiveInt | None = None
     training: Training
     overlap_product: bool = False
-    share: float = Field(default=1, gt=0, le=1)
+    share: float | None = Field(default=None, gt=0, le=1)
+    runs: PositiveInt = 1
 
     @field_validator("pairs")
     @classmethod
@@ -102,21 +126,38 @@ class Recipe(Spec):
         merged = {name: now[name] | changes[name] for name in now if isinstance(changes.get(name), dict)}
         return self.replace(**{**changes, **merged})
 
+    def without(self, ingredients: Iterable[str]) -> "Recipe":
+        return self.changed({"pairs": dict.fromkeys(ingredients, 0)})
+
     def ablations(self) -> dict[str, "Recipe"]:
         """The recipe without each of its parts."""
-        fewer = {name: self.changed({"pairs": {name: 0}}) for name in self.pairs if len(self.pairs) > 1}
+        fewer = {name: self.without([name]) for name in self.pairs if len(self.pairs) > 1}
         fewer |= {PRODUCT: self.replace(overlap_product=False)} if self.overlap_product else {}
-        return fewer | ({"blending": self.replace(share=1)} if self.share < 1 else {})
+        return fewer | ({"blending": self.replace(share=1)} if (self.share or 1) < 1 else {})
 
     def start(self, network: Architecture) -> Unchanged:
-        return Unchanged(network=network.replace(frozen_layers=None, top_layers=self.top_layers, dropout=0))
+        trained = {"top_layers": self.top_layers, "top_share": None if self.top_layers else 1 / 3}
+        return Unchanged(network=network.replace(frozen_layers=None, dropout=0, **trained))
 
-    def apply(self, network: Architecture, data: Pairs, seed: int = 0) -> Blend:
-        """The seed orders the pairs. The pairs themselves are the same for every seed."""
+    def apply(
+        self,
+        network: Architecture,
+        data: Pairs,
+        seed: int = 0,
+        wide: Sequence[Pairs] = (),
+        teacher: Predictor | None = None,
+    ) -> Blend:
+        """Edits `data`, and replays it and `wide`. The seed orders the pairs, and does not redraw them."""
         start = self.start(network)
         made = [
-            Ingredient(name=name, data=data, size=size, teacher=start if name in SELF_TAUGHT else None)
+            Ingredient(
+                name=name,
+                data=Evenly(tables=tuple(wide), size=size) if name == "wide replay" else data,
+                size=size,
+                **({"teacher": start} if name in SELF_TAUGHT else {"judge": teacher}),
+            )
             for name, size in self.pairs.items()
+            if wide or name != "wide replay"
         ]
         bias = Overlap(data=data, vectors=None, balanced=False)
         run = Run(
@@ -126,12 +167,19 @@ class Recipe(Spec):
             debias=BiasProduct(biases=(bias,)) if self.overlap_product else None,
             seed=seed,
         )
-        return Blend(run=run, share=self.share)
+        more = (run.replace(seed=(seed + 1000 * number) % 2**32) for number in range(1, self.runs))
+        return Blend(run=run, share=self.share or 1, more_runs=tuple(more))
 
 
 def load_recipe(changes: Changes = None) -> Recipe:
     """nlikit's recipe, with any `changes`."""
     return Recipe(**_read(DEFAULT_RECIPE)).changed(changes)
+
+
+def narrow_recipe(changes: Changes = None) -> Recipe:
+    """The attacks alone, with no guard: what the recipe is compared with."""
+    recipe = Recipe(**_read(DEFAULT_RECIPE.with_stem("narrow"))).changed(changes)
+    return recipe.without(INGREDIENTS.keys() - NARROW)
 
 
 def _read(path: str | Path) -> dict[str, Any]:

@@ -6,17 +6,25 @@ A sentence is matched as a string with one letter a word, so that its shape is a
 import re
 from collections.abc import Iterator
 from random import Random
+from typing import NamedTuple
 
 from nlikit.chapters.augment.sentences import Sentence
+from nlikit.data.pairs import pick
 
 Labelled = tuple[str, str, str]
 
-# The subcases of HANS that these edits and the frames resemble. Chapter 8 reports the others apart.
-IMITATED_SUBCASES = (
-    *("ln_subject/object_swap", "ln_passive", "le_passive"),
-    *("ln_preposition", "sn_PP_on_subject", "le_around_prepositional_phrase", "se_PP_on_obj"),
-    *("cn_adverb", "ce_adverb", "cn_embedded_under_verb", "ce_embedded_under_verb"),
-)
+# The subcases of HANS that each ingredient resembles. Chapter 8 reports the others apart.
+IMITATED = {
+    "roles": "ln_subject/object_swap ln_passive le_passive",
+    "modifiers": "ln_preposition sn_PP_on_subject le_around_prepositional_phrase se_PP_on_obj",
+    "frames": "cn_adverb ce_adverb cn_embedded_under_verb ce_embedded_under_verb",
+    "relatives": "ln_relative_clause le_relative_clause le_around_relative_clause "
+    "sn_relative_clause_on_subject se_relative_clause_on_obj",
+    "conjuncts": "ln_conjunction le_conjunction se_conjunction",
+    "connectives": "cn_embedded_under_if cn_after_if_clause cn_disjunction ce_embedded_under_since "
+    "ce_after_since_clause ce_conjunction",
+}
+IMITATED_SUBCASES = tuple(" ".join(IMITATED[name] for name in ("roles", "modifiers", "frames")).split())
 
 _LETTERS = {"NN": "N", "NNP": "N", "NNS": "S", "NNPS": "S", "JJ": "J", "PRP$": "D", "IN": "i", "RB": "r"}
 _LETTERS |= {"VBD": "V", "VBZ": "V", "VBP": "V", "VBG": "G", "MD": "M", ".": "."}
@@ -36,21 +44,72 @@ _TRANSITIVE = re.compile(rf"({_NOUN})(V|AG)({_NOUN})(?=[.Pir]|$)")
 _MODIFIED = re.compile(rf"({_NOUN})(P)({_NOUN})(?=[VAM])")
 
 
-def exchanged_roles(sentence: Sentence, random: Random) -> Iterator[Labelled]:
-    """An active or passive premise, with its own subject, verb and object, and with those two exchanged."""
+class Action(NamedTuple):
+    """Who did what to whom, and the rest of the sentence."""
+
+    agent: str
+    did: str
+    patient: str
+    passive: str
+    rest: str
+
+
+def action(sentence: Sentence, random: Random) -> Action | None:
     from lemminflect import getInflection, getLemma
 
     if not (found := _match(_TRANSITIVE, sentence)):
-        return
+        return None
     (lemma, *_) = getLemma(sentence.words[found.end(2) - 1].lower(), "VERB")
     if lemma in _SYMMETRIC:
-        return
+        return None
     (agent, _), (patient, plural) = _either_order(sentence, found, random)
-    did, done = getInflection(lemma, "VBD")[0], getInflection(lemma, "VBN")[0]
-    active, passive = f"{agent} {did} {patient}", f"{patient} {'were' if plural else 'was'} {done} by {agent}"
-    premise = capitalised((passive if random.random() < 0.4 else active) + _rest(sentence, found))
+    passive = f"{patient} {'were' if plural else 'was'} {getInflection(lemma, 'VBN')[0]} by {agent}"
+    return Action(agent, getInflection(lemma, "VBD")[0], patient, passive, _rest(sentence, found))
+
+
+def exchanged_roles(sentence: Sentence, random: Random) -> Iterator[Labelled]:
+    """An active or passive premise, with its own subject, verb and object, and with those two exchanged."""
+    if not (found := action(sentence, random)):
+        return
+    agent, did, patient, passive, rest = found
+    active = f"{agent} {did} {patient}"
+    premise = capitalised((passive if random.random() < 0.4 else active) + rest)
     yield premise, capitalised(f"{active}."), "entailment"
     yield premise, capitalised(f"{patient} {did} {agent}."), "non-entailment"
+
+
+def relative_clause(found: Action, other: str, noticed: str, left: str, random: Random) -> Iterator[Labelled]:
+    """The action as a relative clause. Another person `noticed` its head, or the head `left`."""
+    agent, did, patient, *_ = found
+    that = pick(("that", "who"), random)
+    head, inner, phrase = pick(
+        [
+            (agent, patient, f"{agent} {that} {did} {patient}"),
+            (patient, agent, f"{patient} {that} {agent} {did}"),
+        ],
+        random,
+    )
+    main = pick(["{} " + left, f"{other} {noticed} {{}}"], random)
+    claims = [
+        (main.format(head), main.format(inner)),
+        (f"{agent} {did} {patient}", f"{patient} {did} {agent}"),
+    ]
+    return _twins(main.format(phrase), *pick(claims, random))
+
+
+def conjunction(found: Action, other: str, random: Random) -> Iterator[Labelled]:
+    """Two subjects or two objects. Each did or underwent the action, but not to or by the other."""
+    agent, did, patient, *_ = found
+    as_subject = random.random() < 0.5
+    first, second = (agent if as_subject else patient, other)[:: pick((1, -1), random)]
+    clause = f"{{}} {did} {patient}" if as_subject else f"{agent} {did} {{}}"
+    true = clause.format(pick((first, second), random))
+    return _twins(clause.format(f"{first} and {second}"), true, f"{first} {did} {second}")
+
+
+def _twins(premise: str, true: str, unsure: str) -> Iterator[Labelled]:
+    yield capitalised(f"{premise}."), capitalised(f"{true}."), "entailment"
+    yield capitalised(f"{premise}."), capitalised(f"{unsure}."), "non-entailment"
 
 
 def nearest_noun(sentence: Sentence, random: Random) -> Iterator[Labelled]:

@@ -5,13 +5,14 @@ from dataclasses import replace
 
 import pandas as pd
 
+from nlikit.chapters.harden.guard import Guarded
 from nlikit.chapters.harden.syntax import IMITATED_SUBCASES
 from nlikit.data.evalset import ADVERSARIAL, GENERALISATION
 from nlikit.report.findings import Judgement
 from nlikit.report.plots import CHANGE_KEY, Plot, draw_change, panels, whose_card
 from nlikit.report.prose import Prose, listed, say, signed
 from nlikit.report.scores import Cards, caption, difference_cell, difference_table, score_cell
-from nlikit.report.table import HEADINGS, Table, number, verdict_cell, whose
+from nlikit.report.table import HEADINGS, Cell, Table, number, verdict_cell, whose
 from nlikit.scoring.comparison import Difference, compare
 from nlikit.scoring.scorecard import Scorecard
 
@@ -41,12 +42,36 @@ def change_table(before: Scorecard, after: Scorecard, names: Sequence[str], judg
     return Table(pd.DataFrame(rows).T, caption({"after": after}, names, _PAIRED))
 
 
-def held_out_table(before: Scorecard, after: Scorecard) -> Table:
-    edits = (
-        "The pairs were held out of training. All but `ordinary` are edited as the training pairs were, so "
-        "their gains are targeted. `nlikit eval` gives an independent test."
+def held_out_table(
+    before: Scorecard, after: Scorecard, kept: tuple[Scorecard, Scorecard] | None = None, share: float = 1
+) -> Table:
+    cells = [change_table(before, after, list(after.sets)).cells]
+    if kept and kept[0].sets:
+        cells.insert(0, change_table(*kept, list(kept[0].sets)).cells.rename(index="kept: {}".format))
+    text = (
+        f"The weights lie {share:.0%} of the way from the old to the trained. {_PAIRED} No pair here was "
+        "trained on, and the kept ones did not choose that distance. The rows after `ordinary` are edits like "
+        "those of training, so their gains are targeted. `nlikit eval` gives an independent test."
     )
-    return replace(change_table(before, after, list(after.sets)), caption=f"{_PAIRED} {edits}")
+    return Table(pd.concat(cells), text)
+
+
+def guard_table(found: Guarded) -> Table:
+    """A row for each distance that the guard tried."""
+    rows = {
+        f"{distance:.0%}": {
+            name: Cell(
+                number(change.difference, signed=True), tone="down" * (change.difference < -found.margin)
+            )
+            for name, change in changes.items()
+        }
+        | {"passes": verdict_cell("no" if found.in_the_way(distance) else "yes")}
+        for distance, changes in found.trials.items()
+    }
+    text = (
+        f"Changes on the pairs that choose the distance. A set fails if it loses more than {found.margin:g}."
+    )
+    return Table(pd.DataFrame(rows).T.rename_axis("distance"), text)
 
 
 def search_table(cards: Cards) -> Table:
