@@ -1,40 +1,91 @@
-"""Inference, against transformers' pipeline and sentence-transformers' CrossEncoder with their defaults."""
+"""Inference on three architectures, with short pairs and long, beside each peer at its best batch size."""
 
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
+import peers
 import timing
-from sentence_transformers import CrossEncoder
-from transformers import pipeline
+import torch
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
+from nlikit.data.labels import CLASSES
+from nlikit.models.fast import Fast
 from nlikit.models.load import load_classifier
 
-MODEL = "cross-encoder/nli-MiniLM2-L6-H768"
-Work = Callable[[], list[str]]
+BATCHES = (1, 8, 32)
+UNTRAINED = str(peers.EXPORTS / "modernbert")
+Loader = Callable[[str], peers.Labeller]
 
 
-def with_nlikit(pairs: pd.DataFrame) -> Work:
-    classifier = load_classifier(MODEL, precision="full")
-    return lambda: classifier.predict(pairs).prediction.tolist()
+class Case(NamedTuple):
+    model: str
+    # Of the rows that are asked for. A larger model gets fewer, so that each takes about as long.
+    share: float
+    exact: Mapping[str, Loader]
+    rounded: Mapping[str, Loader]
 
 
-def with_pipeline(pairs: pd.DataFrame) -> Work:
-    classify = pipeline("text-classification", MODEL)
-    inputs = [{"text": row.premise, "text_pair": row.hypothesis} for row in pairs.itertuples()]
-    return lambda: [answer["label"] for answer in classify(inputs)]
+def nlikit(model: str, fast: bool = False) -> peers.Labeller:
+    classifier = load_classifier(model, CLASSES if model == UNTRAINED else None, precision="full")
+    return lambda pairs, _: (Fast(classifier) if fast else classifier).predict(pairs).prediction.tolist()
 
 
-def with_cross_encoder(pairs: pd.DataFrame) -> Work:
-    model = CrossEncoder(MODEL)
-    inputs = [(row.premise, row.hypothesis) for row in pairs.itertuples()]
-    return lambda: [model.config.id2label[int(best)] for best in model.predict(inputs).argmax(1)]
+ROUNDED = peers.ROUNDED | {"nlikit --fast": partial(nlikit, fast=True)}
+CASES = {
+    "MiniLM": Case("cross-encoder/nli-MiniLM2-L6-H768", 1, {"pipeline": peers.pipeline} | peers.EXACT, ROUNDED),
+    "DeBERTa-v3": Case("cross-encoder/nli-deberta-v3-xsmall", 1, peers.EXACT, ROUNDED),
+    # With a random head every call is close, which says nothing about --fast.
+    "ModernBERT": Case(UNTRAINED, 1 / 4, peers.EXACT, peers.ROUNDED),
+}
 
 
-def compare(pairs: pd.DataFrame, rounds: int, peak: float) -> None:
-    ways = {"pipeline": with_pipeline, "CrossEncoder": with_cross_encoder, "nlikit": with_nlikit}
-    timings = timing.alternate({name: partial(way, pairs) for name, way in ways.items()}, rounds)
-    if len({tuple(run.output) for runs in timings.values() for run in runs}) > 1:
-        raise SystemExit("The contenders' labels differ.")
-    whole, first = timing.isolated(timing.layer_flops, MODEL, pairs)
-    timing.show("Inference (the labels agree)", timings, len(pairs), (5 * whole + first) / peak)
+def prepare(calibration: pd.DataFrame) -> None:
+    base, names = "answerdotai/ModernBERT-base", dict(enumerate(CLASSES))
+    torch.manual_seed(0)
+    AutoModelForSequenceClassification.from_pretrained(base, id2label=names).save_pretrained(UNTRAINED)
+    AutoTokenizer.from_pretrained(base).save_pretrained(UNTRAINED)
+    for case in CASES.values():
+        peers.export(case.model, calibration)
+
+
+def best_batch(load: Loader, model: str, pairs: pd.DataFrame) -> int:
+    label = load(model)
+    label(pairs.head(2), 2)
+
+    def seconds(batch: int) -> float:
+        started = time.perf_counter()
+        label(pairs, batch)
+        return time.perf_counter() - started
+
+    return min(BATCHES, key=seconds)
+
+
+def contender(load: Loader, model: str, pairs: pd.DataFrame, batch: int) -> Callable[[], list[str]]:
+    label = load(model)
+    label(pairs.head(2).assign(premise="A first call sets things up."), 2)
+    return lambda: label(pairs, batch)
+
+
+def compare(corpora: Mapping[str, pd.DataFrame], rounds: int, peak: float) -> Iterator[timing.Result]:
+    for name, case in CASES.items():
+        for corpus, rows in corpora.items():
+            pairs = rows.head(round(case.share * len(rows)))
+            loaders = {"nlikit": nlikit, **case.exact, **case.rounded}
+            batches = {
+                way: 0 if "nlikit" in way else timing.isolated(best_batch, load, case.model, pairs[::4])
+                for way, load in loaders.items()
+            }
+            ways = {way: partial(contender, load, case.model, pairs, batches[way]) for way, load in loaders.items()}
+            timings = timing.alternate(ways, rounds)
+            ours = np.array(timings["nlikit"][0].output)
+            same = {way: float(np.mean(ours == runs[0].output)) for way, runs in timings.items()}
+            if differing := [way for way in case.exact if same[way] < 1]:
+                raise SystemExit(f"The labels of {differing} differ from nlikit's.")
+            layers, whole, first = timing.isolated(timing.layer_flops, case.model, pairs)
+            notes = {"batch": batches, "same labels": {way: f"{share:.1%}" for way, share in same.items()}}
+            fastest = ((layers - 1) * whole + first) / peak
+            yield timing.show(f"{name} inference on {corpus}", timings, len(pairs), fastest, notes)

@@ -27,6 +27,11 @@ class Timing(NamedTuple):
     output: Any
 
 
+class Result(NamedTuple):
+    title: str
+    pairs_a_second: dict[str, float]
+
+
 def isolated(function: Callable, *arguments: Any) -> Any:
     # A fork shares the imports. It is safe because this process never computes with torch.
     with ProcessPoolExecutor(1, get_context("fork")) as pool:
@@ -41,8 +46,14 @@ def alternate(contenders: Mapping[str, Contender], rounds: int) -> dict[str, lis
     return timings
 
 
-def show(title: str, timings: Mapping[str, list[Timing]], pairs: int, fastest: float = 0) -> None:
-    """`fastest` is the time that nlikit's linear layers would take at the processor's peak."""
+def show(
+    title: str,
+    timings: Mapping[str, list[Timing]],
+    pairs: int,
+    fastest: float = 0,
+    notes: Mapping[str, Mapping[str, object]] | None = None,
+) -> Result:
+    """`fastest` is the time that nlikit's linear layers would take at the peak. `notes` are more columns."""
     seconds = {name: median(timing.seconds for timing in runs) for name, runs in timings.items()}
     rows = {
         name: {
@@ -51,20 +62,23 @@ def show(title: str, timings: Mapping[str, list[Timing]], pairs: int, fastest: f
             "nlikit is": f"{seconds[name] / seconds['nlikit']:.2f}x",
             "peak MB": f"{max(timing.megabytes for timing in runs):.0f}",
         }
+        | {heading: column[name] or "" for heading, column in (notes or {}).items()}
         for name, runs in timings.items()
     }
     print(f"{title}, {pairs} pairs\n{pd.DataFrame(rows).T.to_string()}")
     print(f"nlikit runs at {fastest / seconds['nlikit']:.0%} of the peak.\n" * bool(fastest), flush=True)
+    return Result(title, {name: pairs / taken for name, taken in seconds.items()})
 
 
-def layer_flops(model: str, pairs: pd.DataFrame) -> tuple[float, float]:
-    """The forward pass of one whole layer, and of one layer for the first tokens alone."""
+def layer_flops(model: str, pairs: pd.DataFrame) -> tuple[int, float, float]:
+    """The number of layers, and the forward pass of one: whole, and for the first tokens alone."""
     from transformers import AutoConfig, AutoTokenizer
 
     config = AutoConfig.from_pretrained(model)
     ids = AutoTokenizer.from_pretrained(model)(pairs.premise.tolist(), pairs.hypothesis.tolist())["input_ids"]
-    a_token = 2 * config.hidden_size * (4 * config.hidden_size + 2 * config.intermediate_size)
-    return a_token * sum(map(len, ids)), a_token * len(ids)
+    gated = config.model_type == "modernbert"
+    a_token = 2 * config.hidden_size * (4 * config.hidden_size + (2 + gated) * config.intermediate_size)
+    return config.num_hidden_layers, a_token * sum(map(len, ids)), a_token * len(ids)
 
 
 @torch.no_grad()

@@ -1,7 +1,7 @@
 """One epoch of training, against transformers' Trainer with its defaults and dynamic padding."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import redirect_stdout
 from functools import partial
 from io import StringIO
@@ -18,13 +18,13 @@ from nlikit.training.objective import Objective
 from nlikit.training.settings import Training
 from nlikit.training.step import Stepper
 
-MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"
+MINILM, DEBERTA = "cross-encoder/ms-marco-MiniLM-L6-v2", "cross-encoder/nli-deberta-v3-xsmall"
 TRAINING = Training(epochs=1, batch=32, warmup=0, weight_decay=0, checks=1)
 
 
-def network_for(frozen: int | None, dropout: float | None = None) -> Transformer:
+def network_for(model: str, frozen: int | None, dropout: float | None = None) -> Transformer:
     torch.manual_seed(0)
-    network = load_trainable(MODEL, dropout=dropout)
+    network = load_trainable(model, dropout=dropout)
     if frozen:
         network.freeze(frozen)
     return network
@@ -47,15 +47,15 @@ def trainer_for(network: Transformer, pairs: pd.DataFrame, bf16: bool = False) -
     )
 
 
-def with_nlikit(pairs: pd.DataFrame, frozen: int | None) -> Callable[[], object]:
+def with_nlikit(model: str, pairs: pd.DataFrame, frozen: int | None) -> Callable[[], object]:
     if frozen:  # The first run leaves the frozen layers' output behind.
-        train(Objective(network_for(frozen), pairs), TRAINING, seed=1, precision="full")
-    network = network_for(frozen)
+        train(Objective(network_for(model, frozen), pairs), TRAINING, seed=1, precision="full")
+    network = network_for(model, frozen)
     return lambda: train(Objective(network, pairs), TRAINING, precision="full")
 
 
-def with_trainer(pairs: pd.DataFrame, frozen: int | None) -> Callable[[], None]:
-    network = network_for(frozen)
+def with_trainer(model: str, pairs: pd.DataFrame, frozen: int | None) -> Callable[[], None]:
+    network = network_for(model, frozen)
 
     def work() -> None:
         with redirect_stdout(StringIO()):
@@ -64,9 +64,9 @@ def with_trainer(pairs: pd.DataFrame, frozen: int | None) -> Callable[[], None]:
     return work
 
 
-def gradient_gap(batch: pd.DataFrame, frozen: int | None) -> float:
+def gradient_gap(model: str, batch: pd.DataFrame, frozen: int | None) -> float:
     """The distance between the two gradients of a batch, relative to their size. Dropout is off."""
-    ours, theirs = network_for(frozen, dropout=0), network_for(frozen, dropout=0)
+    ours, theirs = network_for(model, frozen, dropout=0), network_for(model, frozen, dropout=0)
     Stepper(Objective(ours, batch), TRAINING, "full").gradients(range(len(batch)))
     trainer = trainer_for(theirs, batch)
     trainer.compute_loss(theirs.model, next(iter(trainer.get_train_dataloader()))).backward()
@@ -79,20 +79,22 @@ def gradient_gap(batch: pd.DataFrame, frozen: int | None) -> float:
     return float((first - second).norm() / second.norm())
 
 
-def compare(pairs: pd.DataFrame, rounds: int, peak: float) -> None:
-    whole, first = timing.isolated(timing.layer_flops, MODEL, pairs)
-    # A backward pass costs two forward passes, less the quarter that would lead into a frozen layer.
+def compare(rows: pd.DataFrame, rounds: int, peak: float) -> Iterator[timing.Result]:
     cases = [
-        ("Training", None, 3 * (5 * whole + first)),
-        ("A further run, four layers frozen", 4, 2.75 * whole + 3 * first),
+        ("MiniLM training", MINILM, None, rows),
+        ("MiniLM again, four layers frozen", MINILM, 4, rows),
+        ("DeBERTa-v3 training", DEBERTA, None, rows.head(len(rows) // 2)),
     ]
-    for title, frozen, flops in cases:
-        gap = timing.isolated(gradient_gap, pairs.head(TRAINING.batch), frozen)
+    for title, model, frozen, pairs in cases:
+        gap = timing.isolated(gradient_gap, model, pairs.head(TRAINING.batch), frozen)
         if gap > 1e-3:
             raise SystemExit(f"The gradients differ by {gap:.1e}.")
+        layers, whole, first = timing.isolated(timing.layer_flops, model, pairs)
+        # A backward pass costs two forward passes, less the quarter that would lead into a frozen layer.
+        flops = 3 * ((layers - 1 - (frozen or 0)) * whole + first) - whole / 4 * bool(frozen)
         contenders = {
-            "Trainer": partial(with_trainer, pairs, frozen),
-            "nlikit": partial(with_nlikit, pairs, frozen),
+            "Trainer": partial(with_trainer, model, pairs, frozen),
+            "nlikit": partial(with_nlikit, model, pairs, frozen),
         }
-        timings = timing.alternate(contenders, rounds)
-        timing.show(f"{title} (the gradients differ by {gap:.0e})", timings, len(pairs), flops / peak)
+        print(f"The gradients differ by {gap:.0e}.")
+        yield timing.show(title, timing.alternate(contenders, rounds), len(pairs), flops / peak)

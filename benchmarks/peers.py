@@ -1,0 +1,120 @@
+"""The tools that a user would run instead. Each loads a model, and gives a function from pairs to labels."""
+
+import os
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import torch
+from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
+
+from nlikit.cache import cache_dir, digest
+
+# OpenVINO and NNCF report their use unless they believe that they run in CI.
+os.environ["CI"] = "true"
+
+Labeller = Callable[[pd.DataFrame, int], list[str]]
+EXPORTS = cache_dir() / "exports"
+INPUTS = ("input_ids", "attention_mask")
+
+
+def pipeline(model: str) -> Labeller:
+    import transformers
+
+    classify = transformers.pipeline("text-classification", model)
+
+    def label(pairs: pd.DataFrame, batch: int) -> list[str]:
+        inputs = [{"text": row.premise, "text_pair": row.hypothesis} for row in pairs.itertuples()]
+        return [answer["label"] for answer in classify(inputs, batch_size=batch)]
+
+    return label
+
+
+def cross_encoder(model: str) -> Labeller:
+    from sentence_transformers import CrossEncoder
+
+    encoder = CrossEncoder(model)
+
+    def label(pairs: pd.DataFrame, batch: int) -> list[str]:
+        logits = encoder.predict(list(zip(pairs.premise, pairs.hypothesis, strict=True)), batch_size=batch)
+        return [encoder.config.id2label[int(best)] for best in logits.argmax(1)]
+
+    return label
+
+
+def onnx_runtime(model: str, int8: bool = False) -> Labeller:
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = torch.get_num_threads()
+    session = onnxruntime.InferenceSession(_file(model, "int8.onnx" if int8 else "float.onnx"), options)
+    return _in_sorted_batches(model, lambda inputs: session.run(None, inputs)[0])
+
+
+def open_vino(model: str, int8: bool = False) -> Labeller:
+    import openvino
+
+    # Unasked, it computes in bfloat16 wherever the processor can.
+    options = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": torch.get_num_threads()}
+    compiled = openvino.compile_model(_file(model, "int8.xml" if int8 else "float.onnx"), "CPU", options)
+    return _in_sorted_batches(model, lambda inputs: compiled(inputs)[0])
+
+
+EXACT = {"CrossEncoder": cross_encoder, "ONNX Runtime": onnx_runtime, "OpenVINO": open_vino}
+ROUNDED = {
+    "ONNX Runtime int8": partial(onnx_runtime, int8=True),
+    "OpenVINO int8": partial(open_vino, int8=True),
+}
+
+
+def export(model: str, calibration: pd.DataFrame) -> None:
+    """By plain export, since sentence-transformers' back ends need an older transformers."""
+    import nncf
+    import openvino
+    from onnxruntime.quantization import quantize_dynamic
+
+    if _file(model, "int8.xml").exists():
+        return
+    plain = _file(model, "float.onnx")
+    plain.parent.mkdir(parents=True, exist_ok=True)
+    batches = [_encoded(AutoTokenizer.from_pretrained(model), calibration)]
+    torch.onnx.export(
+        AutoModelForSequenceClassification.from_pretrained(model, dtype=torch.float32).eval(),
+        kwargs={name: torch.from_numpy(values) for name, values in batches[0].items()},
+        f=plain,
+        input_names=INPUTS,
+        dynamic_axes={name: {0: "pairs", 1: "tokens"} for name in INPUTS},
+        dynamo=False,
+    )
+    quantize_dynamic(plain, _file(model, "int8.onnx"), per_channel=True, reduce_range=True)
+    rows = [{name: batches[0][name][[row]] for name in INPUTS} for row in range(len(calibration))]
+    rounded = nncf.quantize(
+        openvino.Core().read_model(plain), nncf.Dataset(rows), model_type=nncf.ModelType.TRANSFORMER
+    )
+    openvino.save_model(rounded, _file(model, "int8.xml"), compress_to_fp16=False)
+
+
+def _file(model: str, name: str) -> Path:
+    return EXPORTS / digest(model) / name
+
+
+def _encoded(tokenizer: Callable, pairs: pd.DataFrame) -> dict[str, np.ndarray]:
+    encoded = tokenizer(pairs.premise.tolist(), pairs.hypothesis.tolist(), padding=True, return_tensors="np")
+    return {name: encoded[name] for name in INPUTS}
+
+
+def _in_sorted_batches(model: str, logits: Callable[[dict[str, np.ndarray]], np.ndarray]) -> Labeller:
+    tokenizer, names = AutoTokenizer.from_pretrained(model), AutoConfig.from_pretrained(model).id2label
+
+    def label(pairs: pd.DataFrame, batch: int) -> list[str]:
+        order = np.argsort(_encoded(tokenizer, pairs)["attention_mask"].sum(axis=1))
+        best = np.empty(len(pairs), dtype=int)
+        for start in range(0, len(pairs), batch):
+            rows = order[start : start + batch]
+            best[rows] = logits(_encoded(tokenizer, pairs.iloc[rows])).argmax(axis=1)
+        return [names[index] for index in best]
+
+    return label
