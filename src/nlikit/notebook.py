@@ -26,6 +26,14 @@ def start(
     return Study(profile, mode=mode, data_dir=data_dir, seeds=seeds, chapter=chapter)
 
 
+def sandbox(**strengths: float) -> Study:
+    """For a chapter's exercises: the generated corpus, on which a small model really trains in seconds.
+
+    `strengths` plants its `overlap`, `hypothesis` and `length` biases, each from 0 to 1.
+    """
+    return Study("demo").planted(**strengths)
+
+
 def flag(name: str, value: object) -> bool:
     """papermill hands over `-p name false` as text, which Python would take for true."""
     return choose(f"value of {name}", value, ["true", "false"]) == "true"

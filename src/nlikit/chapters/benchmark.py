@@ -16,7 +16,8 @@ from nlikit.report.plots import Plot, panels, whose_card
 from nlikit.report.prose import Prose, listed, say
 from nlikit.report.scores import Cards, caption, score_cell
 from nlikit.report.summary import ranking_table
-from nlikit.report.table import HEADINGS, Cell, Table, number, whose
+from nlikit.report.names import HEADINGS, glossed, titled
+from nlikit.report.table import Cell, Table, number, whose
 from nlikit.runs.predictors import Checkpoint
 from nlikit.runs.profile import Section, Size
 from nlikit.runs.run import Architecture, Run
@@ -161,7 +162,7 @@ def gaps(card: Scorecard, system: str, wide: float = 8) -> Prose:
     return say(
         f"The paper's figure lies inside the interval on {inside} of {len(found)} sets,",
         f"and the median gap is {number(found.abs().median())} points.",
-        f"Gaps of over {wide:g} points: {listed(found.index[found.abs() > wide])}.",
+        f"Gaps of over {wide:g} points: {glossed(listed(found.index[found.abs() > wide]))}.",
     )
 
 
@@ -181,13 +182,13 @@ def leaderboard(entrants: Sequence[Entrant], cards: Cards) -> Table:
 def correlation_plot(runs: pd.DataFrame, card: Scorecard) -> Plot:
     """`runs` has a row a run and a column a set."""
     matrix = runs.corr()
-    figure, (axes,) = panels(6.4, 5.2)
+    figure, (axes,) = panels(7, 5.8)
     image = axes.imshow(matrix, cmap="RdBu", vmin=-1, vmax=1)
     for (row, column), value in np.ndenumerate(matrix):
         text = "–" if np.isnan(value) else number(value, digits=2)
         axes.text(column, row, text, ha="center", va="center", size=8, color="w" if abs(value) > 0.6 else "k")
-    axes.set_xticks(range(len(matrix)), matrix.columns, rotation=45, ha="right")
-    axes.set_yticks(range(len(matrix)), matrix.index)
+    axes.set_xticks(range(len(matrix)), map(titled, matrix.columns), rotation=45, ha="right")
+    axes.set_yticks(range(len(matrix)), map(titled, matrix.index))
     figure.colorbar(image, label="Pearson's r", shrink=0.8)
     over = f"{len(runs)} runs of {runs.index.nunique()} models"
     return Plot(figure, f"{whose_card(card)} The correlation between the sets' scores over {over}.")

@@ -22,6 +22,7 @@ from nlikit.errors import InputError, only
 from nlikit.models.model import Model
 from nlikit.own import built, own_title, split_own
 from nlikit.report.claims import Claim, claim
+from nlikit.report.names import titled
 from nlikit.report.papers import BIAS_ONLY_ACCURACY, paper_table
 from nlikit.report.plots import BLUE, SERIES, Plot, panels, whose_card
 from nlikit.report.scores import Cards, score_cell
@@ -249,7 +250,10 @@ class Reweight(Debias):
     """Instance reweighting. With several biases it is the paper's MixWeight."""
 
     def terms(self, study: Results, data: Pairs) -> dict[str, Any]:
-        return {"weights": instance_weights(self.probabilities(study, data), data.load(study).label)}
+        return {"weights": self.pair_weights(self.probabilities(study, data), data.load(study).label)}
+
+    def pair_weights(self, biases: Sequence[np.ndarray], labels: Iterable[str]) -> np.ndarray:
+        return instance_weights(biases, labels)
 
 
 def instance_weights(biases: Sequence[np.ndarray], labels: Iterable[str]) -> np.ndarray:
@@ -345,7 +349,7 @@ def claims(cards: Cards) -> list[Claim | None]:
     )
     return [
         says("Overlap reweighting raises IS-SD", methods=["overlap ReW"], names=["IS-SD"]),
-        says("The overlap bias product raises IS-SD", methods=["overlap BiasProd"], names=["IS-SD"]),
+        says("The overlap product of experts raises IS-SD", methods=["overlap BiasProd"], names=["IS-SD"]),
         says(
             "Hypothesis-only debiasing raises PI-CD and PI-SP", methods=hypothesis, names=["PI-CD", "PI-SP"]
         ),
@@ -413,7 +417,7 @@ def line_plot(cards: Mapping[str, Mapping[float, Scorecard]], names: Sequence[st
             )
             low, high = np.array([found.ci for found in estimates]).T
             panel.fill_between(list(by_x), low, high, color=colour, alpha=0.15, linewidth=0)
-        panel.set(title=name, xlabel=x_label)
+        panel.set(title=titled(name), xlabel=x_label)
     axes[0].set_ylabel("Accuracy (%)")
     axes[-1].legend(frameon=False)
     card = next(card for by_x in cards.values() for card in by_x.values())

@@ -15,7 +15,8 @@ from nlikit.report.claims import Claim, claim
 from nlikit.report.papers import HIGHER_LAYERS_ON_ANLI
 from nlikit.report.plots import Plot, panels
 from nlikit.report.scores import Cards, caption
-from nlikit.report.table import HEADINGS, number
+from nlikit.report.names import titled
+from nlikit.report.table import number
 from nlikit.runs.predictors import Predictor, System
 from nlikit.runs.profile import Section, Size
 from nlikit.runs.results import Results, Step
@@ -148,7 +149,7 @@ def claims(cards: Cards) -> list[Claim | None]:
 
 def layer_plot(cards: Cards, controls: Cards, names: Sequence[str]) -> Plot:
     """A heat map of the probes' scores, a row a set and a column a layer, beside one of their controls'."""
-    figure, axes = panels(max(7.4, 2 + 0.7 * len(cards)), 1.1 + 0.3 * len(names), columns=2)
+    figure, axes = panels(max(7.6, 2.8 + 0.7 * len(cards)), 1.1 + 0.3 * len(names), columns=2)
     for panel, title, shown in zip(axes, ["True labels", "Shuffled labels"], [cards, controls], strict=True):
         scores = np.array([[card[name].score for card in shown.values()] for name in names])
         image = panel.imshow(scores, cmap="Blues", vmin=0, vmax=100, aspect="auto")
@@ -158,6 +159,6 @@ def layer_plot(cards: Cards, controls: Cards, names: Sequence[str]) -> Plot:
         panel.set_xticks(range(len(shown)), list(shown))
         panel.set_title(title, size=10)
         panel.set_xlabel("Layer")
-    axes[0].set_yticks(range(len(names)), [HEADINGS.get(name, name) for name in names])
+    axes[0].set_yticks(range(len(names)), [titled(name) for name in names])
     figure.colorbar(image, ax=axes, label="Score", shrink=0.7)
     return Plot(figure, caption(cards, names, "Darker is higher."))

@@ -1,5 +1,6 @@
 """A test set, and the names and groups that the paper gives its test sets."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -18,6 +19,21 @@ GENERALISATION = ("RTE", "DIAG", "SICK", "SciTail")
 ORIGINAL = ("DNLI", "ANLI", "SNLI", "MNLI")
 SET_NAMES = (*ADVERSARIAL, *GENERALISATION, *ORIGINAL)
 GROUPS = {"ST": STRESS, "adversarial": ADVERSARIAL, "generalisation": GENERALISATION, "all": SET_NAMES}
+# What the field calls the sets that the paper gives a code.
+COMMON_NAMES = {
+    "PI-CD": "SNLI-hard",
+    "PI-SP": "HypoNLI",
+    "IS-SD": "HANS",
+    "IS-CS": "misleading words",
+    "LI-LI": "Breaking NLI",
+    "LI-TS": "text swap",
+    "ST": "stress tests",
+    "ST-WO": "word overlap",
+    "ST-NE": "negation",
+    "ST-LM": "length mismatch",
+    "ST-SE": "spelling",
+    "DIAG": "GLUE diagnostics",
+}
 # The authors' rows in each adversarial set, from their `robust_nli.txt`.
 OFFICIAL_ROWS = {
     "PI-CD": 3_261,
@@ -44,9 +60,16 @@ def parse_set_names(names: str | Sequence[str]) -> list[str]:
     given = [name for name in (names.split(",") if isinstance(names, str) else names) if name.strip()]
     if not given:
         raise InputError(f"Name at least one test set: {', '.join([*SET_NAMES, *GROUPS])}.")
-    spelt = (name.replace("_", "-").replace("generalization", "generalisation") for name in given)
-    chosen = [choose("test set", name, [*SET_NAMES, *GROUPS]) for name in spelt]
+    chosen = [set_named(name) for name in given]
     return list(dict.fromkeys(member for name in chosen for member in GROUPS.get(name, [name])))
+
+
+def set_named(name: str) -> str:
+    """The paper's name of a set or a group, from that or from its common name."""
+    codes = {common.replace(" ", "-"): code for code, common in COMMON_NAMES.items()}
+    spelt = re.sub("[_ ]", "-", name.strip()).replace("generalization", "generalisation")
+    chosen = choose("test set", spelt, [*SET_NAMES, *GROUPS, *codes])
+    return codes.get(chosen, chosen)
 
 
 @dataclass(frozen=True, eq=False)

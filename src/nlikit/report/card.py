@@ -13,7 +13,8 @@ from nlikit.report.papers import paper_table
 from nlikit.report.plots import BLUE, GREY, SERIES, Plot, panels
 from nlikit.report.shortcuts import MARGIN, Shortcut, shortcuts
 from nlikit.report.summary import entailment_table, summary_table
-from nlikit.report.table import HEADINGS, Cell, Table, interval, number
+from nlikit.report.names import titled
+from nlikit.report.table import Cell, Table, interval, number
 from nlikit.scoring.calibration import calibration_error, confidence, reliability
 from nlikit.scoring.predictions import with_probabilities
 from nlikit.scoring.scorecard import Scorecard, groupings
@@ -164,7 +165,7 @@ def baseline_plot(card: Scorecard, paper: pd.DataFrame) -> Plot:
         axes.plot(scores.to_numpy(), places, marker, color=colour, mfc="none", label=f"{baseline} (paper)")
     axes.hlines(places, *np.array([card[name].ci for name in paper]).T, color="k")
     axes.plot([card[name].score for name in paper], places, "ko", ms=5, label="this model")
-    axes.set_yticks(places, [HEADINGS.get(name, name) for name in paper])
+    axes.set_yticks(places, [titled(name) for name in paper])
     axes.set(xlabel="Score", ylim=(len(places) - 0.5, -0.5))
     axes.grid(axis="y", alpha=0.25)
     figure.legend(loc="outside upper center", ncols=4, frameon=False, fontsize=9)

@@ -4,9 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 
-from nlikit.report.findings import Judgement
+from nlikit.report.findings import Judgement, Mark
+from nlikit.report.names import glossed
 from nlikit.report.prose import Prose, say
 from nlikit.report.table import Cell, Table, interval, number, verdict_cell, whose
 from nlikit.scoring.comparison import LEVEL, Difference, mean_difference
@@ -81,19 +83,18 @@ def verdicts(stated: Iterable[Claim | None], card: Scorecard, note: str = "") ->
     rows, reached = {}, []
     adjusted = iter(holm([claim.found.p for claim in claims if not claim.within]))
     for claim in claims:
-        found = claim.found
+        found, text = claim.found, glossed(claim.text)
         here = Cell(number(found.difference, True, claim.digits), (interval(found.ci, claim.digits),))
         paper = "–" if claim.paper is None else number(claim.paper, True, claim.digits)
         remarks = _remarks(claim, 0 if claim.within else next(adjusted))
-        rows[claim.text] = {
+        rows[text] = {
             "measured": here,
             "the paper's": paper,
             "p": f"margin ±{claim.within:g}" if claim.within else _p(found.p),
             "verdict": verdict_cell(claim.verdict, found.provisional, remarks),
         }
-        reached.append(
-            Judgement(claim.text, str(here), claim.verdict, found.provisional, paper=paper, remarks=remarks)
-        )
+        mark = mark_of(found, claim.paper, is_correlation=claim.digits > 1)
+        reached.append(Judgement(text, str(here), claim.verdict, found.provisional, True, paper, remarks, mark))
     methods = {
         False: "Each claim has one test, whose 95% interval gives the verdict for this setting only.",
         True: "A claim with a margin holds if all of its interval is inside, and is reversed if none is.",
@@ -102,6 +103,12 @@ def verdicts(stated: Iterable[Claim | None], card: Scorecard, note: str = "") ->
     sets = [scored.test_set for scored in card.sets.values()]
     caption = f"{whose(sets)} {method} {note}".strip()
     return Table(pd.DataFrame(rows).T.rename_axis("claim"), caption, verdicts=tuple(reached))
+
+
+def mark_of(found: Difference, paper: float | None = None, is_correlation: bool = False) -> Mark:
+    # A notebook is JSON, which has no infinity.
+    estimate, low, high = np.nan_to_num([found.difference, *found.ci]).tolist()
+    return Mark(estimate, low, high, paper, is_correlation)
 
 
 def _remarks(claim: Claim, p_holm: float) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""The landing page, filled from the chapters that have just run: every effect, and every claim."""
+"""The landing page, filled from the chapters that have just run: their headlines, claims and effects."""
 
 import os
 from collections import Counter
@@ -14,7 +14,9 @@ import pandas as pd
 from nlikit.cache import digest
 from nlikit.data.evalset import ADVERSARIAL, SET_NAMES
 from nlikit.report.claims import VERDICTS
-from nlikit.report.findings import Effect, Judgement, findings_in
+from nlikit.report.findings import Effect, Headline, Judgement, findings_in
+from nlikit.report.forest import forest
+from nlikit.report.names import titled
 from nlikit.report.plots import BLUE, VERMILION, Plot, panels
 from nlikit.report.prose import listed
 from nlikit.report.table import number, origin, spoken
@@ -30,6 +32,7 @@ class Chapter:
     link: str
     effects: list[Effect]
     verdicts: list[Judgement]
+    headlines: list[str]
 
     @classmethod
     def of(cls, notebook: Any, link: str) -> "Chapter":
@@ -39,6 +42,7 @@ class Chapter:
             link,
             [finding for finding in found if isinstance(finding, Effect)],
             [finding for finding in found if isinstance(finding, Judgement)],
+            [finding.text for finding in found if isinstance(finding, Headline)],
         )
 
 
@@ -58,7 +62,7 @@ def effect_plot(chapters: Sequence[Chapter]) -> Plot | None:
     grid = table.pivot(index=keys, columns="test_set").reindex(rows)
     differences, significant = grid.difference[names].to_numpy(float), grid.significant[names].eq(True)
 
-    figure, (axes,) = panels(8.2, 1.5 + 0.19 * len(rows))
+    figure, (axes,) = panels(8.2, 2.2 + 0.19 * len(rows))
     colours = LinearSegmentedColormap.from_list("effect", [VERMILION, "w", BLUE])
     image = axes.imshow(differences, cmap=colours, vmin=-_FULL_COLOUR, vmax=_FULL_COLOUR, aspect="auto")
     for (row, column), value in np.ndenumerate(differences):
@@ -72,7 +76,7 @@ def effect_plot(chapters: Sequence[Chapter]) -> Plot | None:
     for row in np.flatnonzero(~groups.duplicated())[1:]:
         axes.axhline(row - 0.5, color="k", linewidth=0.5)
     axes.axvline(len(set(names) & set(ADVERSARIAL)) - 0.5, color="k", linewidth=0.5)
-    axes.set_xticks(range(len(names)), names, rotation=50, ha="left", rotation_mode="anchor", size=8.5)
+    axes.set_xticks(range(len(names)), map(titled, names), rotation=50, ha="left", rotation_mode="anchor", size=8.5)
     axes.set_yticks(
         range(len(rows)), [f"{method}  ({chapter[:-1]})" for chapter, _, method in rows], size=8.5
     )
@@ -84,8 +88,8 @@ def effect_plot(chapters: Sequence[Chapter]) -> Plot | None:
     return Plot(
         figure,
         f"{origin(table.synthetic.any())} Each block has its own model and baseline, so compare within a "
-        f"block. The baselines are {baselines}. * is significant after Holm's correction along its row, and "
-        "a dot was not scored. The chapters give the intervals.",
+        f"block. The baselines are {baselines}. * is significant after Holm's correction, as in the "
+        "chapter's table, and a dot was not scored. The chapters give the intervals.",
     )
 
 
@@ -95,30 +99,31 @@ def claim_count(chapters: Sequence[Chapter]) -> str:
     return f"Of the papers' {counts.total()} claims, the verdict at this scale is {listed(tally)}."
 
 
-def claim_table(chapters: Sequence[Chapter]) -> str:
-    """As Markdown, so that the build checks its links."""
-    lines = ["| Claim | Measured | The paper's | Verdict |", "|---|--:|--:|---|"]
-    for chapter in chapters:
-        lines += [f"| **[{chapter.title}]({chapter.link})** | | | |"] * bool(chapter.verdicts)
-        for found in chapter.verdicts:
-            tone = found.verdict.replace(" ", "-").replace("'", "")
-            verdict = f"[{found.verdict}]({chapter.link}){{.verdict .{tone}}}" + "†" * found.provisional
-            unbroken = found.measured.replace(", ", ",&nbsp;")
-            remarks = "".join(f"<br><small>{remark}</small>" for remark in found.remarks)
-            lines.append(f"| {found.claim} | {unbroken} | {found.paper} | {verdict}{remarks} |")
+def claim_plot(chapters: Sequence[Chapter]) -> str:
+    pages = {(one.title, one.link.removesuffix(".ipynb") + ".html"): one.verdicts for one in chapters}
+    return f"```{{raw}} html\n{forest(pages)}\n```"
+
+
+def headlines(chapters: Sequence[Chapter]) -> str:
+    lines = [
+        f"- {text} [Chapter {chapter.title.partition('.')[0]}]({chapter.link})"
+        for chapter in chapters
+        for text in chapter.headlines
+    ]
     synthetic = any(effect.synthetic for chapter in chapters for effect in chapter.effects)
-    key = (
-        "Differences are in points unless the claim says r, and † rests on one seed. Brackets hold 95% "
-        "intervals, from which the verdicts are read."
+    warning = (
+        ":::{warning}\nThis copy was built on a generated corpus. Every figure in it is synthetic, and says "
+        "nothing about real corpora.\n:::\n"
     )
-    return "\n".join([*lines, "", f"{origin(synthetic)} {key}"])
+    return "\n".join([*[warning] * synthetic, *lines])
 
 
 def fill_landing_page(page: Path, notebooks: Sequence[Path]) -> None:
-    """Replace the comments `<!-- effects -->`, `<!-- count -->` and `<!-- claims -->`, where it has them."""
+    """Replace the comments `<!-- headlines -->`, `count`, `claims` and `effects`, where it has them."""
     links = [Path(os.path.relpath(path, page.parent)).as_posix() for path in notebooks]
     chapters = [Chapter.of(nbformat.read(path, 4), link) for path, link in zip(notebooks, links, strict=True)]
-    parts = {"count": claim_count(chapters), "claims": claim_table(chapters), "effects": ""}
+    parts = {"headlines": headlines(chapters), "count": claim_count(chapters), "claims": claim_plot(chapters)}
+    parts["effects"] = ""
     if plot := effect_plot(chapters):
         # The README shows a committed copy, and a test tells by this hash whether that is still true.
         shown = [
@@ -126,7 +131,7 @@ def fill_landing_page(page: Path, notebooks: Sequence[Path]) -> None:
         ]
         plot.figure.savefig(page.with_name(PICTURE), dpi=150, metadata={"Comment": digest(shown)})
         alt = "A heat map of each method's effect on each test set"
-        parts["effects"] = f":::{{figure}} {PICTURE}\n:alt: {alt}\n\n{plot.caption}\n:::"
+        parts["effects"] = f":::{{figure}} {PICTURE}\n:alt: {alt}\n:figclass: scrolls\n\n{plot.caption}\n:::"
     text = page.read_text(encoding="utf-8")
     for name, part in parts.items():
         text = text.replace(f"<!-- {name} -->", part)

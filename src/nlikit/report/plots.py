@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from html import escape
 from typing import TYPE_CHECKING
 
-from nlikit.report.table import HEADINGS, spoken, whose
+from nlikit.report.names import titled
+from nlikit.report.table import spoken, whose
 from nlikit.scoring.comparison import Difference, compare
 from nlikit.scoring.scorecard import Scorecard
 
@@ -37,7 +38,9 @@ class Plot:
     def _repr_html_(self) -> str:
         text, width = escape(self.caption), 95 * self.figure.get_figwidth()
         source = f"data:image/png;base64,{base64.b64encode(self.png()).decode()}"
-        image = f'<img src="{source}" alt="{text}" style="width: {width:.0f}px; max-width: 100%">'
+        # On a phone it scrolls, and does not shrink until its text is too small to read.
+        size = f"width: {width:.0f}px; min-width: {0.85 * width:.0f}px; max-width: 100%"
+        image = f'<div style="overflow-x: auto"><img src="{source}" alt="{text}" style="{size}"></div>'
         return f'<div>{image}<p style="font-size: .82rem; opacity: .85">{text}</p></div>'
 
 
@@ -64,7 +67,7 @@ def difference_plot(cards: Mapping[str, Scorecard], names: Sequence[str], agains
         panel.axvline(0, color="k", linewidth=0.6)
         for place, differences in enumerate(found.values()):
             draw_change(panel, place, differences[name])
-        panel.set_title(HEADINGS.get(name, name), size=10)
+        panel.set_title(titled(name), size=10)
     axes[0].set_yticks(range(len(found)), list(found))
     axes[0].invert_yaxis()
     figure.supxlabel(f"Difference from {spoken(against)} (points)", size=10)

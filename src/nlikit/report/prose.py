@@ -3,7 +3,10 @@
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from textwrap import dedent
 
+from nlikit.report.findings import Headline, metadata
+from nlikit.report.names import glossed
 from nlikit.report.table import interval, number
 from nlikit.runs.run import Run
 from nlikit.runs.study import Study
@@ -14,6 +17,7 @@ from nlikit.scoring.scorecard import Scorecard
 @dataclass(frozen=True, repr=False)
 class Prose:
     markdown: str
+    is_headline: bool = False
 
     def __repr__(self) -> str:
         return self.markdown
@@ -21,9 +25,26 @@ class Prose:
     def _repr_markdown_(self) -> str:
         return self.markdown
 
+    def _repr_mimebundle_(self, **_: object) -> tuple[dict, dict]:
+        return {}, metadata([Headline(self.markdown)] * self.is_headline)
+
 
 def say(*sentences: str) -> Prose:
     return Prose(" ".join(filter(None, sentences)).replace(" \n\n ", "\n\n"))
+
+
+def headline(*sentences: str) -> Prose:
+    """A chapter's main finding, which the landing page repeats."""
+    return Prose(say(*sentences).markdown, is_headline=True)
+
+
+def moves(found: Difference, what: str) -> str:
+    """A verb and its object, like "raises HANS by 3.4 points [2.6, 4.2]"."""
+    if not found.ci[0] * found.ci[1] > 0:
+        return f"does not detectably change {what} ({signed(found)})"
+    size = found.times(1 if found.difference > 0 else -1)
+    verb = "raises" if found.difference > 0 else "lowers"
+    return f"{verb} {what} by {number(size.difference)} points {interval(size.ci)}"
 
 
 def listed(items: Iterable[str], otherwise: str = "none") -> str:
@@ -44,9 +65,9 @@ def changes(cards: Mapping[str, Scorecard], names: Sequence[str], against: str =
             for name, change in compare(cards[against], cards[method], names).items()
             if change.significant
         }
-        moves = [f"{name} ({number(change.difference, signed=True)})" for name, change in found.items()]
-        if moves:
-            lines.append(f"- **{method}** changes {listed(moves)}.")
+        moved = [f"{glossed(name)} by {number(one.difference, signed=True)}" for name, one in found.items()]
+        if moved:
+            lines.append(f"- **{method}** changes {listed(moved)}.")
         else:
             quiet.append(method)
     return "\n".join(lines + [f"- No change is detectable for {listed(quiet)}."] * bool(quiet))
@@ -70,7 +91,7 @@ def setting(run: Run, rows: int, second_stage: bool = False) -> str:
 
 def source(*functions: Callable) -> Prose:
     """The library's own lines, to stand beside an equation."""
-    return Prose("```python\n" + "\n".join(map(inspect.getsource, functions)) + "```")
+    return Prose("```python\n" + "\n".join(dedent(inspect.getsource(one)) for one in functions) + "```")
 
 
 def provenance(study: Study) -> Prose:

@@ -6,9 +6,10 @@ from typing import Any
 
 import pandas as pd
 
+from nlikit.report.names import HEADINGS
 from nlikit.report.prose import listed
 from nlikit.report.scores import difference_cell, score_cell
-from nlikit.report.table import HEADINGS, Cell, Table, interval, number
+from nlikit.report.table import Cell, Table, interval, number, own_names
 from nlikit.scoring.comparison import Difference, Place
 from nlikit.scoring.entailed import auroc, balanced_accuracy, can_ask
 from nlikit.scoring.resample import resampled_test_set
@@ -58,7 +59,7 @@ def summary_table(card: Scorecard, resample: bool = False, remarks: Sequence[str
     )
     table = pd.DataFrame(list(rows.values()), list(rows)).fillna("")
     table = table[sorted(table, key=lambda column: column == "flip rate")]
-    return Table(table, " ".join([*[key] * bool(stressed), *remarks, *card.notes()]))
+    return Table(table, " ".join([*[key] * bool(stressed), *remarks, *card.notes()]), own=_own(card))
 
 
 def entailment_table(card: Scorecard) -> Table | None:
@@ -74,7 +75,7 @@ def entailment_table(card: Scorecard) -> Table | None:
         "Balanced accuracy is the mean of the accuracies on entailed pairs and on the others. AUROC is how "
         "often an entailed pair gets the higher probability of entailment. Chance is 50 for both."
     )
-    return Table(pd.DataFrame(rows).T, caption) if rows else None
+    return Table(pd.DataFrame(rows).T, caption, own=_own(card)) if rows else None
 
 
 def threshold_remark(name: str, found: Mapping[str, Any]) -> str:
@@ -115,7 +116,7 @@ def comparison_table(
         )
     if min(first.seeds, second.seeds) == 1:
         caption.append("With one run on a side, this says nothing of other seeds.")
-    return Table(pd.DataFrame(rows).T, " ".join([*caption, *remarks]))
+    return Table(pd.DataFrame(rows).T, " ".join([*caption, *remarks]), own=_own(first))
 
 
 def ranking_table(places: Sequence[Place], cards: Mapping[str, Scorecard], by: Sequence[str]) -> Table:
@@ -138,4 +139,8 @@ def ranking_table(places: Sequence[Place], cards: Mapping[str, Scorecard], by: S
         "with its 95% interval. One is surely ahead if the paired difference is significant after "
         "Holm's correction over all pairs."
     )
-    return Table(pd.DataFrame(rows).T, caption)
+    return Table(pd.DataFrame(rows).T, caption, own=_own(cards[places[0].name]))
+
+
+def _own(card: Scorecard) -> set[str]:
+    return own_names(scored.test_set for scored in card.answered.values())

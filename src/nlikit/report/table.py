@@ -1,20 +1,20 @@
 """A table with a caption, which shows as HTML in a notebook and as text elsewhere."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 import pandas as pd
 
-from nlikit.data.evalset import EvalSet
+from nlikit.data.evalset import COMMON_NAMES, EvalSet
 from nlikit.report.findings import Judgement, metadata
+from nlikit.report.names import HEADINGS, glossed
 from nlikit.text import FOR_CONSOLE, as_html, as_markdown, printable, sentence_as_html
 
-HEADINGS = {"adversarial": "Adv. avg.", "generalisation": "Gen. avg."}
 _TONES = {"holds": "up", "met": "up", "yes": "up", "reversed": "down", "not met": "down", "no": "down"}
 
 _STYLE = """<style>
-.nlikit-table {overflow-x: auto; margin: .5em 0 1.2em}
+.nlikit-table {margin: .5em 0 1.2em} .nlikit-table > div {overflow-x: auto}
 .nlikit-table table {border-collapse: collapse; font-size: .82rem;
   font-variant-numeric: tabular-nums; margin: 0}
 .nlikit-table th, .nlikit-table td {padding: .3em .45em; text-align: right; vertical-align: top;
@@ -23,8 +23,16 @@ _STYLE = """<style>
 .nlikit-table tr > :first-child, .nlikit-table .words {text-align: left; white-space: normal}
 .nlikit-table small {display: block; font-size: .84em; opacity: .75; font-weight: normal}
 .nlikit-table p {font-size: .82rem; margin: .5em 0 0; opacity: .85}
-.nlikit-table tr:has(> :nth-child(10)) > * {padding-inline: .27em}
+.nlikit-table tr:has(> :nth-child(10)) > * {padding-inline: .22em; font-size: .94em}
 .nlikit-table .up {background: #0072b233} .nlikit-table .down {background: #d55e0033}
+@media (max-width: 899px) {
+  .nlikit-table tr > :first-child {position: sticky; left: 0; z-index: 1;
+    background: var(--pst-color-background, var(--jp-layout-color0, Canvas))}
+  .nlikit-table td.words {min-width: 9em}}
+@media (max-width: 599px) {
+  .nlikit-table .verdicts tr {display: flex; flex-wrap: wrap; border-bottom: 1px solid #8884}
+  .nlikit-table .verdicts tr > * {flex: 1 1 0; border: 0; text-align: left; white-space: normal}
+  .nlikit-table .verdicts tr > :first-child {flex: 0 0 100%}}
 </style>"""
 
 
@@ -42,23 +50,29 @@ class Cell:
 
 @dataclass(frozen=True, repr=False)
 class Table:
-    """`words` names the columns that hold prose, which wraps. `verdicts` also go to the landing page."""
+    """`words` names the columns that hold prose, which wraps. `verdicts` also go to the landing page.
+
+    `own` names the user's sets, which may be called like a set of the benchmark and yet be another.
+    """
 
     cells: pd.DataFrame
     caption: str = ""
     words: tuple[str, ...] = ()
     verdicts: tuple[Judgement, ...] = ()
+    own: Collection[str] = ()
 
     def __repr__(self) -> str:
-        cells = self.cells.map(_for_console).rename(index=_label, columns=_label)
+        cells = self.cells.rename(index=self._row_name, columns=self._row_name)
+        cells = cells.map(_for_console).rename(index=_label, columns=_label)
         cells = cells.rename_axis(index=_label, columns=_label)
         return f"{cells.to_string()}\n{_for_console(self.caption)}".rstrip()
 
     def markdown(self) -> str:
         """A GitHub pipe table, and its caption."""
-        head = [self.cells.index.name or "", *(HEADINGS.get(column, column) for column in self.cells)]
+        head = [self.cells.index.name or "", *(HEADINGS.get(name) or self._row_name(name) for name in self.cells)]
         rule = [":--", *(":--" if column in self.words else "--:" for column in self.cells)]
-        head, *rows = (list(map(as_markdown, row)) for row in [head, *self.cells.itertuples()])
+        body = self.cells.rename(index=self._row_name).itertuples()
+        head, *rows = (list(map(as_markdown, row)) for row in [head, *body])
         table = "\n".join(f"| {' | '.join(row)} |" for row in [head, rule, *rows])
         return f"{table}\n\n{as_markdown(self.caption)}".rstrip()
 
@@ -67,14 +81,26 @@ class Table:
 
     def _repr_html_(self) -> str:
         styles = ["words" * (column in self.words) for column in self.cells]
-        headings = [HEADINGS.get(column, column) for column in self.cells]
-        rows = [_row("td", name, row, styles) for name, *row in self.cells.itertuples()]
-        crowded = len(styles) > 7
-        head = _row(
-            "th", self.cells.index.name or "", headings, ["stacked"] * len(styles) if crowded else styles
+        anchors = {found.claim: f' id="{found.anchor}"' for found in self.verdicts}
+        rows = "".join(
+            f"<tr{anchors.get(name, '')}>{_row('td', self._row_name(name), row, styles)}</tr>"
+            for name, *row in self.cells.itertuples()
         )
-        table = f"<table><thead>{head}</thead><tbody>{''.join(rows)}</tbody></table>"
+        tops = ["stacked"] * len(styles) if len(styles) > 7 else styles
+        head = _row("th", self.cells.index.name or "", map(self._heading, self.cells), tops)
+        kind = ' class="verdicts"' * bool(self.verdicts)
+        table = f"<div><table{kind}><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table></div>"
         return f'{_STYLE}<div class="nlikit-table">{table}<p>{sentence_as_html(self.caption)}</p></div>'
+
+    def _is_code(self, name: object) -> bool:
+        return name in COMMON_NAMES and name not in self.own
+
+    def _row_name(self, name: object) -> object:
+        is_coded = isinstance(name, str) and self._is_code(name.removesuffix(" average"))
+        return glossed(str(name)) if is_coded else name
+
+    def _heading(self, name: str) -> object:
+        return Cell(COMMON_NAMES[name], (name,)) if self._is_code(name) else HEADINGS.get(name, name)
 
 
 def _for_console(value: object) -> str:
@@ -89,7 +115,7 @@ def _label(value: object) -> object:
 
 def _row(tag: str, name: object, cells: Iterable[object], styles: list[str]) -> str:
     rest = (_cell(tag, cell, style) for cell, style in zip(cells, styles, strict=True))
-    return f"<tr>{_cell('th', name, '')}{''.join(rest)}</tr>"
+    return _cell("th", name, "") + "".join(rest)
 
 
 def _cell(tag: str, value: object, style: str) -> str:
@@ -125,3 +151,7 @@ def origin(synthetic: bool) -> str:
     if synthetic:
         return "Synthetic data: these figures say nothing about real corpora."
     return "Measured by nlikit on real corpora."
+
+
+def own_names(sets: Iterable[EvalSet]) -> set[str]:
+    return {test_set.name for test_set in sets if not test_set.in_benchmark}

@@ -95,7 +95,7 @@ def harden(
     network = (TwoWay if two_way else Architecture)(model=str(model), labels=",".join(classifier.labels))
     pool = _deciding_windows(classifier, found.pool) if windows else found.pool
     wide = [Given.of(study, table) for table in found.replayed.values()]
-    judge = Checkpoint(name=str(teacher)) if teacher else None
+    judge = Checkpoint(name=str(teacher), precision=chosen.training.precision) if teacher else None
     start, trained = chosen.start(network), chosen.apply(network, Given.of(study, pool), seed, wide, judge)
 
     def reading(predictor: Predictor) -> Predictor:

@@ -13,6 +13,7 @@ from nlikit.chapters.harden.held_out import CHECK_ROWS
 from nlikit.chapters.harden.ingredients import INGREDIENTS, NARROW, SELF_TAUGHT
 from nlikit.chapters.harden.pairs import Evenly, Ingredient
 from nlikit.errors import InputError, choose
+from nlikit.models.device import Precision
 from nlikit.models.model import Model
 from nlikit.runs.predictors import Predictor
 from nlikit.runs.profile import Section, Size
@@ -63,15 +64,15 @@ class Unchanged(Predictor):
     """`network` before training. Unlike its checkpoint, it shares its frozen layers' output with its runs."""
 
     network: Architecture
+    precision: Precision | None = None
 
     def model(self, study: Results) -> Model:
         from nlikit.models.weights import weights_fingerprint
 
         network = self.network.build(study, pd.DataFrame()).eval()
         # The checkpoint's own fingerprint covers its tokeniser.
-        return as_model(
-            network, digest(weights_fingerprint(network.state_dict()), self.network.fingerprint(study))
-        )
+        fingerprint = digest(weights_fingerprint(network.state_dict()), self.network.fingerprint(study))
+        return as_model(network, fingerprint, self.precision)
 
 
 class Blend(Predictor):
@@ -95,7 +96,7 @@ class Blend(Predictor):
         return network.eval()
 
     def model(self, study: Results) -> Model:
-        return as_model(self.network(study))
+        return as_model(self.network(study), precision=self.run.training.precision)
 
 
 class Recipe(Spec):
@@ -137,7 +138,8 @@ class Recipe(Spec):
 
     def start(self, network: Architecture) -> Unchanged:
         trained = {"top_layers": self.top_layers, "top_share": None if self.top_layers else 1 / 3}
-        return Unchanged(network=network.replace(frozen_layers=None, dropout=0, **trained))
+        prepared = network.replace(frozen_layers=None, dropout=0, **trained)
+        return Unchanged(network=prepared, precision=self.training.precision)
 
     def apply(
         self,

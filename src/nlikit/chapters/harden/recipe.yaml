@@ -15,4 +15,4 @@ pairs:
   connectives: 800
   entailed overlap: 400
   antonyms: 400
-training: {epochs: 1, batch: 32, rate: 2.0e-4, checks: 1}
+training: {epochs: 1, batch: 32, rate: 2.0e-4, checks: 1, precision: mixed}

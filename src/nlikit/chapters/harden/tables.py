@@ -12,7 +12,8 @@ from nlikit.report.findings import Judgement
 from nlikit.report.plots import CHANGE_KEY, Plot, draw_change, panels, whose_card
 from nlikit.report.prose import Prose, listed, say, signed
 from nlikit.report.scores import Cards, caption, difference_cell, difference_table, score_cell
-from nlikit.report.table import HEADINGS, Cell, Table, number, verdict_cell, whose
+from nlikit.report.names import titled
+from nlikit.report.table import Cell, Table, number, verdict_cell, whose
 from nlikit.scoring.comparison import Difference, compare
 from nlikit.scoring.scorecard import Scorecard
 
@@ -113,7 +114,7 @@ def change_plot(before: Scorecard, after: Scorecard, names: Sequence[str]) -> Pl
     axes.axvline(0, color="k", linewidth=0.6)
     for place, change in enumerate(compare(before, after, names).values()):
         draw_change(axes, place, change)
-    axes.set_yticks(range(len(names)), [HEADINGS.get(name, name) for name in names])
+    axes.set_yticks(range(len(names)), [titled(name) for name in names])
     axes.set(xlabel="Change in score (points)", ylabel="Test set", ylim=(len(names) - 0.5, -0.5))
     return Plot(figure, f"{whose_card(before)} {CHANGE_KEY} It corrects for all {len(names)} sets at once.")
 

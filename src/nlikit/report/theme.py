@@ -1,0 +1,28 @@
+"""A Sphinx extension, so that the book needs no network: equations become MathML, which browsers draw."""
+
+from docutils import nodes
+from latex2mathml.converter import convert
+from sphinx.application import Sphinx
+from sphinx.writers.html5 import HTML5Translator
+
+
+def _inline(writer: HTML5Translator, node: nodes.Element) -> None:
+    writer.body.append(convert(node.astext()))
+    raise nodes.SkipNode
+
+
+def _block(writer: HTML5Translator, node: nodes.Element) -> None:
+    writer.body.append(f'<div class="equation">{convert(node.astext(), display="block")}</div>')
+    raise nodes.SkipNode
+
+
+def _without_thebe(app: Sphinx, page: str, template: str, context: dict, tree: object) -> None:
+    """Jupyter Book always adds it, though no page can be run in the browser."""
+    scripts = context["script_files"]
+    scripts[:] = [script for script in scripts if "thebe" not in f"{script.filename}{script.attributes}".lower()]
+
+
+def setup(app: Sphinx) -> dict[str, bool]:
+    app.add_html_math_renderer("mathml", (_inline, None), (_block, None))  # type: ignore[arg-type]
+    app.connect("html-page-context", _without_thebe, priority=900)
+    return {"parallel_read_safe": True}
