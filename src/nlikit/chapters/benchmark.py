@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from nlikit.data.evalset import OFFICIAL_ROWS, EvalSet
+from nlikit.data.evalset import ADVERSARIAL, OFFICIAL_ROWS, EvalSet
 from nlikit.data.labels import LABELS
 from nlikit.report.claims import Claim, paper_effect
 from nlikit.report.papers import paper_table
 from nlikit.report.plots import Plot, panels, whose_card
-from nlikit.report.prose import Prose, listed, say
+from nlikit.report.prose import Prose, headline, listed, say
 from nlikit.report.scores import Cards, caption, score_cell
 from nlikit.report.summary import ranking_table
 from nlikit.report.names import HEADINGS, glossed, titled
-from nlikit.report.table import Cell, Table, number, whose
+from nlikit.report.table import Cell, Table, interval, number, whose
 from nlikit.runs.predictors import Checkpoint
 from nlikit.runs.profile import Section, Size
 from nlikit.runs.run import Architecture, Run
@@ -163,6 +163,18 @@ def gaps(card: Scorecard, system: str, wide: float = 8) -> Prose:
         f"The paper's figure lies inside the interval on {inside} of {len(found)} sets,",
         f"and the median gap is {number(found.abs().median())} points.",
         f"Gaps of over {wide:g} points: {glossed(listed(found.index[found.abs() > wide]))}.",
+    )
+
+
+def conclusion(model: str, card: Scorecard) -> Prose:
+    weakest, average = min(ADVERSARIAL, key=lambda name: card[name].score), card["adversarial"]
+    published = paper_table(3).adversarial["RoBERTa-large"]
+    return headline(
+        f"**Benchmark.** {model} scores {number(card['MNLI'].score)} on MNLI, and",
+        f"{number(card[weakest].score)} on its weakest adversarial set, {glossed(weakest)}.",
+        f"Its adversarial average is {number(average.score)} {interval(average.ci)}"
+        + f", where the paper has {number(published)}" * (model == "roberta-large-mnli")
+        + ".",
     )
 
 

@@ -5,7 +5,7 @@ from nlikit.report.claims import Claim, claim, paper_effect, verdicts
 from nlikit.report.findings import effects
 from nlikit.report.papers import paper_table
 from nlikit.report.plots import difference_plot
-from nlikit.report.prose import changes, headline, listed, moves, notes, provenance, say, setting, signed, source
+from nlikit.report.prose import changes, finding, headline, listed, notes, provenance, say, setting, signed, source
 from nlikit.report.scores import breakdown_table, difference_table, score_table, seed_table
 from nlikit.report.table import Table
 
@@ -18,9 +18,9 @@ __all__ = [
     "difference_plot",
     "difference_table",
     "effects",
+    "finding",
     "headline",
     "listed",
-    "moves",
     "notes",
     "paper_effect",
     "paper_table",

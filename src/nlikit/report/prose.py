@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from textwrap import dedent
 
 from nlikit.report.findings import Headline, metadata
-from nlikit.report.names import glossed
+from nlikit.report.names import HEADINGS, glossed
 from nlikit.report.table import interval, number
 from nlikit.runs.run import Run
 from nlikit.runs.study import Study
-from nlikit.scoring.comparison import Difference, compare
+from nlikit.scoring.comparison import Difference, compare, mean_difference
 from nlikit.scoring.scorecard import Scorecard
 
 
@@ -45,6 +45,17 @@ def moves(found: Difference, what: str) -> str:
     size = found.times(1 if found.difference > 0 else -1)
     verb = "raises" if found.difference > 0 else "lowers"
     return f"{verb} {what} by {number(size.difference)} points {interval(size.ci)}"
+
+
+def finding(
+    subject: str, cards: Mapping[str, Scorecard], methods: Sequence[str], names: Sequence[str], against: str = "control"
+) -> str:
+    """A sentence on what `methods` do to the mean of the sets `names`, or nothing if one was not run."""
+    if not set(methods) <= cards.keys():
+        return ""
+    found = mean_difference([cards[against]], [cards[method] for method in methods], names)
+    what = listed(f"the {name} average" if name in HEADINGS else glossed(name) for name in names)
+    return f"{subject} {moves(found, what)}."
 
 
 def listed(items: Iterable[str], otherwise: str = "none") -> str:
