@@ -36,7 +36,9 @@ def nlikit(model: str, fast: bool = False) -> peers.Labeller:
 
 ROUNDED = peers.ROUNDED | {"nlikit --fast": partial(nlikit, fast=True)}
 CASES = {
-    "MiniLM": Case("cross-encoder/nli-MiniLM2-L6-H768", 1, {"pipeline": peers.pipeline} | peers.EXACT, ROUNDED),
+    "MiniLM": Case(
+        "cross-encoder/nli-MiniLM2-L6-H768", 1, {"pipeline": peers.pipeline} | peers.EXACT, ROUNDED
+    ),
     "DeBERTa-v3": Case("cross-encoder/nli-deberta-v3-xsmall", 1, peers.EXACT, ROUNDED),
     # With a random head every call is close, which says nothing about --fast.
     "ModernBERT": Case(UNTRAINED, 1 / 4, peers.EXACT, peers.ROUNDED),
@@ -79,7 +81,10 @@ def compare(corpora: Mapping[str, pd.DataFrame], rounds: int, peak: float) -> It
                 way: 0 if "nlikit" in way else timing.isolated(best_batch, load, case.model, pairs[::4])
                 for way, load in loaders.items()
             }
-            ways = {way: partial(contender, load, case.model, pairs, batches[way]) for way, load in loaders.items()}
+            ways = {
+                way: partial(contender, load, case.model, pairs, batches[way])
+                for way, load in loaders.items()
+            }
             timings = timing.alternate(ways, rounds)
             ours = np.array(timings["nlikit"][0].output)
             same = {way: float(np.mean(ours == runs[0].output)) for way, runs in timings.items()}

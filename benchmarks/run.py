@@ -35,7 +35,9 @@ def against_targets(results: list[timing.Result]) -> pd.DataFrame:
     for work, ours, others, target in TARGETS:
         for title, speeds in (result for result in results if result.title.startswith(work)):
             ratio = speeds[ours] / speeds[peer := max(others, key=speeds.__getitem__)]
-            rows.append((title, ours, peer, f"{ratio:.2f}x", f"{target}x", "yes" if ratio >= target else "no"))
+            rows.append(
+                (title, ours, peer, f"{ratio:.2f}x", f"{target}x", "yes" if ratio >= target else "no")
+            )
     return pd.DataFrame(rows, columns=["work", "way", "against", "ratio", "target", "met"])
 
 

@@ -88,9 +88,11 @@ profile:
   harden:
     model: cross-encoder/nli-MiniLM2-L6-H768
     second_model: MiniLM-cold
+    more_models: [cross-encoder/nli-deberta-v3-xsmall]
+    teacher: cross-encoder/nli-deberta-v3-base
     test_rows: 3000
     timed: true
-    tried:
+    tried:  # of the narrow recipe, which the released notebook shows
       smaller, slower: &smaller
         pairs: {replay: 2400, true clauses: 1000, unsupported clauses: 200, typos: 0, swap: 1200}
         training: {rate: 1.0e-4}

@@ -71,7 +71,10 @@ profile:
       top_layers: 1
       training: {rate: 1.0e-3}
       pairs: {replay: 400, true clauses: 200, unsupported clauses: 50, typos: 50, swap: 200, roles: 100,
-              modifiers: 0, frames: 100, antonyms: 50}
+              modifiers: 0, frames: 100, antonyms: 50, wide replay: 100, other sentences: 0, surface: 0,
+              relatives: 0, conjuncts: 0, connectives: 0, entailed overlap: 0}
+    variants:
+      half way: {share: 0.5}
     tried:
       half way: {share: 0.5}
     test_rows: 200

@@ -11,12 +11,12 @@ from pydantic import Field
 from nlikit.data.evalset import ADVERSARIAL, OFFICIAL_ROWS, EvalSet
 from nlikit.data.labels import LABELS
 from nlikit.report.claims import Claim, paper_effect
+from nlikit.report.names import HEADINGS, glossed, titled
 from nlikit.report.papers import paper_table
 from nlikit.report.plots import Plot, panels, whose_card
 from nlikit.report.prose import Prose, headline, listed, say
 from nlikit.report.scores import Cards, caption, score_cell
 from nlikit.report.summary import ranking_table
-from nlikit.report.names import HEADINGS, glossed, titled
 from nlikit.report.table import Cell, Table, interval, number, whose
 from nlikit.runs.predictors import Checkpoint
 from nlikit.runs.profile import Section, Size

@@ -12,10 +12,10 @@ from pydantic import NonNegativeInt
 from nlikit.errors import InputError
 from nlikit.progress import progress
 from nlikit.report.claims import Claim, claim
+from nlikit.report.names import titled
 from nlikit.report.papers import HIGHER_LAYERS_ON_ANLI
 from nlikit.report.plots import Plot, panels
 from nlikit.report.scores import Cards, caption
-from nlikit.report.names import titled
 from nlikit.report.table import number
 from nlikit.runs.predictors import Predictor, System
 from nlikit.runs.profile import Section, Size

@@ -5,7 +5,18 @@ from nlikit.report.claims import Claim, claim, paper_effect, verdicts
 from nlikit.report.findings import effects
 from nlikit.report.papers import paper_table
 from nlikit.report.plots import difference_plot
-from nlikit.report.prose import changes, finding, headline, listed, notes, provenance, say, setting, signed, source
+from nlikit.report.prose import (
+    changes,
+    finding,
+    headline,
+    listed,
+    notes,
+    provenance,
+    say,
+    setting,
+    signed,
+    source,
+)
 from nlikit.report.scores import breakdown_table, difference_table, score_table, seed_table
 from nlikit.report.table import Table
 

@@ -9,12 +9,13 @@ import jinja2
 import numpy as np
 import pandas as pd
 
+from nlikit.report.names import glossed, titled
 from nlikit.report.papers import paper_table
 from nlikit.report.plots import BLUE, GREY, SERIES, Plot, panels
+from nlikit.report.prose import listed
 from nlikit.report.shortcuts import MARGIN, Shortcut, shortcuts
 from nlikit.report.summary import entailment_table, summary_table
-from nlikit.report.names import titled
-from nlikit.report.table import Cell, Table, interval, number
+from nlikit.report.table import Cell, Table, interval, number, own_names
 from nlikit.scoring.calibration import calibration_error, confidence, reliability
 from nlikit.scoring.predictions import with_probabilities
 from nlikit.scoring.scorecard import Scorecard, groupings
@@ -49,6 +50,8 @@ def report_card(
         sentence=sentence_as_html,
         notes=card.notes(),
         shortcuts=found,
+        worst=_worst(found, labelled=bool(card.sets)),
+        more_rows=_more_rows(card, found),
         next_step=_next_step(command or Command(), card, found),
         margin=MARGIN,
         labelled=bool(card.sets),
@@ -60,6 +63,38 @@ def report_card(
         errors=_confident_errors(own) if has_probabilities else [],
         reliability=None if bins is None else reliability_plot(bins, calibration_error(bins)),
     )
+
+
+def _worst(found: Sequence[Shortcut], labelled: bool) -> str:
+    if not found:
+        return "These sets cannot tell which shortcuts the model takes."
+    if (worst := found[0]).answer != "yes":
+        doubts = sum(one.answer == "cannot tell" for one in found)
+        return (
+            "No shortcut was found"
+            + f", though {doubts} of {len(found)} tests cannot tell" * bool(doubts)
+            + "."
+        )
+    cost = (
+        f"costs it {number(worst.size)} points"
+        if labelled
+        else f"changes {number(worst.size)}% of its answers"
+    )
+    return f"The worst weakness: this model {worst.habit[0].lower()}{worst.habit[1:]}, which {cost}."
+
+
+def _more_rows(card: Scorecard, found: Sequence[Shortcut]) -> str:
+    """What a larger `--limit` would settle."""
+    sampled = [scored.test_set for scored in card.answered.values() if scored.test_set.sampled]
+    doubts = [one for one in found if one.answer == "cannot tell"]
+    if not (sampled and doubts):
+        return ""
+    now, most = max(len(one.rows) for one in sampled), max(one.total for one in sampled)
+    limit = min(4 * now, most)
+    near = [f"“{one.habit}”" for one in doubts if 1 < one.rows_to_settle <= limit / now]
+    if not near:
+        return f"Even --limit {limit} would probably leave every “cannot tell” as it is."
+    return f"If the drops stay as they are and the sets have the rows, --limit {limit} would settle {listed(near)}."
 
 
 def _next_step(command: Command, card: Scorecard, found: Sequence[Shortcut]) -> tuple[str, list[str]]:
@@ -74,12 +109,7 @@ def _next_step(command: Command, card: Scorecard, found: Sequence[Shortcut]) -> 
 
     if own and not stressed:
         return "Derive the adversarial tests from your own pairs:", [evaluating(model, stress=True)]
-    if (
-        "yes" in answers
-        and command.trainable
-        and card.sets
-        and not (card.two_way and "--two-way" not in command.options)
-    ):
+    if "yes" in answers and command.trainable and card.sets:
         return "Train against these shortcuts, and check that nothing got worse:", [
             f"nlikit harden {model}{' --train OTHER_PAIRS' * own} --out hardened",
             evaluating("hardened", out="after"),
@@ -97,15 +127,18 @@ def _next_step(command: Command, card: Scorecard, found: Sequence[Shortcut]) -> 
 
 
 def _scores(card: Scorecard, paper: pd.DataFrame) -> Table:
-    cells = summary_table(card).cells
+    summary = summary_table(card)
+    cells = summary.cells
     published = paper.T.map(number).rename(
         index=lambda name: name if name in card.sets else f"{name} average"
     )
     caption = "The last columns are the figures of Liu et al. (2020), on all of the authors' own rows."
     if paper.empty:
-        return Table(cells)
+        return Table(cells, own=summary.own)
     return Table(
-        cells.join(published.rename(columns=lambda name: Cell(name, ("paper",)))).fillna(""), caption
+        cells.join(published.rename(columns=lambda name: Cell(name, ("paper",)))).fillna(""),
+        caption,
+        own=summary.own,
     )
 
 
@@ -132,7 +165,10 @@ def _weakest(card: Scorecard) -> Table | None:
         sorted(rows)[:_SHOWN], columns=["high", "set", "category", "accuracy", "95% interval", "rows"]
     )
     caption = "Ranked by the upper end of the interval, so that a few unlucky rows do not lead."
-    return Table(table.set_index("set").drop(columns="high"), caption, words=("category",)) if rows else None
+    own = own_names(scored.test_set for scored in card.sets.values())
+    return (
+        Table(table.set_index("set").drop(columns="high"), caption, ("category",), own=own) if rows else None
+    )
 
 
 def _confident_errors(card: Scorecard) -> list[dict]:
@@ -141,7 +177,7 @@ def _confident_errors(card: Scorecard) -> list[dict]:
     errors = [
         scored.test_set.rows[["premise", "hypothesis", "label"]]
         .assign(
-            set=name,
+            set=glossed(name) if scored.test_set.in_benchmark else name,
             prediction=scored.predictions[0].prediction.to_numpy(),
             confidence=100 * confidence(scored),
         )[~scored.right[0]]

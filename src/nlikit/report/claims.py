@@ -94,7 +94,9 @@ def verdicts(stated: Iterable[Claim | None], card: Scorecard, note: str = "") ->
             "verdict": verdict_cell(claim.verdict, found.provisional, remarks),
         }
         mark = mark_of(found, claim.paper, is_correlation=claim.digits > 1)
-        reached.append(Judgement(text, str(here), claim.verdict, found.provisional, True, paper, remarks, mark))
+        reached.append(
+            Judgement(text, str(here), claim.verdict, found.provisional, True, paper, remarks, mark)
+        )
     methods = {
         False: "Each claim has one test, whose 95% interval gives the verdict for this setting only.",
         True: "A claim with a margin holds if all of its interval is inside, and is reversed if none is.",

@@ -76,7 +76,9 @@ def effect_plot(chapters: Sequence[Chapter]) -> Plot | None:
     for row in np.flatnonzero(~groups.duplicated())[1:]:
         axes.axhline(row - 0.5, color="k", linewidth=0.5)
     axes.axvline(len(set(names) & set(ADVERSARIAL)) - 0.5, color="k", linewidth=0.5)
-    axes.set_xticks(range(len(names)), map(titled, names), rotation=50, ha="left", rotation_mode="anchor", size=8.5)
+    axes.set_xticks(
+        range(len(names)), map(titled, names), rotation=50, ha="left", rotation_mode="anchor", size=8.5
+    )
     axes.set_yticks(
         range(len(rows)), [f"{method}  ({chapter[:-1]})" for chapter, _, method in rows], size=8.5
     )

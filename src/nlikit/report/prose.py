@@ -48,7 +48,11 @@ def moves(found: Difference, what: str) -> str:
 
 
 def finding(
-    subject: str, cards: Mapping[str, Scorecard], methods: Sequence[str], names: Sequence[str], against: str = "control"
+    subject: str,
+    cards: Mapping[str, Scorecard],
+    methods: Sequence[str],
+    names: Sequence[str],
+    against: str = "control",
 ) -> str:
     """A sentence on what `methods` do to the mean of the sets `names`, or nothing if one was not run."""
     if not set(methods) <= cards.keys():

@@ -11,6 +11,7 @@ import numpy as np
 from nlikit.data.labels import covered
 from nlikit.data.pairs import TEXT, words
 from nlikit.data.stress import FEWEST_ROWS, kind_of
+from nlikit.report.names import glossed
 from nlikit.report.table import interval, number
 from nlikit.scoring.comparison import change
 from nlikit.scoring.scorecard import Scorecard
@@ -41,11 +42,17 @@ class Shortcut:
     # The drop in accuracy or, without labels, the flip rate; and some pairs whose answer the edit changed.
     size: float = 0
     flipped: tuple[dict[str, str], ...] = ()
+    half_width: float = 0
+
+    @property
+    def rows_to_settle(self) -> float:
+        """How many times the rows would bring the interval clear of the margin, if the size stayed."""
+        return (self.half_width / max(abs(self.size - MARGIN), 1e-9)) ** 2
 
 
 def shortcuts(card: Scorecard) -> list[Shortcut]:
     found = [
-        _judge(habit, card[hard], f"on {hard}", card[easy], f"on {easy}")
+        _judge(habit, card[hard], f"on {glossed(hard)}", card[easy], f"on {easy}")
         for habit, hard, easy in _BY_SETS
         if card.has_benchmark(hard) and card.has_benchmark(easy)
     ]
@@ -65,7 +72,7 @@ def _stressed(stress: Stress) -> Shortcut:
         changed = f"{number(flips.score)}% {interval(flips.ci)} of the answers on {test_set.name} changed."
     if flips and not stress.change:
         answer = "yes" if flips.ci[0] > MARGIN else "no" if flips.ci[1] < MARGIN else "cannot tell"
-        return Shortcut(test.shortcut, answer, changed, flips.score, _flipped(stress))
+        return Shortcut(test.shortcut, answer, changed, flips.score, _flipped(stress), np.ptp(flips.ci) / 2)
     others = "on the other rows" if test.subset else "on the same rows unedited"
     judged = _judge(
         test.shortcut, stress.after.estimate, f"on {test_set.name}", stress.before.estimate, others
@@ -97,16 +104,14 @@ def _within(scored: Scored) -> Iterator[Shortcut]:
     negated = np.array([bool(hypothesis & _NEGATIONS) for hypothesis in hypotheses])
     gold = covered(rows.label)
     is_hans = scored.test_set.name == "IS-SD" and scored.test_set.in_benchmark
+    name = glossed("IS-SD") if is_hans else scored.test_set.name
     tests = [
         (_OVERLAP, shared, gold[:, 0], "most words are shared", "entailed"),
         (_NEGATION, negated, gold[:, 2], "the hypothesis is negated", "contradictions"),
     ]
     for habit, cue, agrees, condition, label in tests:
         hard, easy = np.flatnonzero(cue & ~agrees), np.flatnonzero(~cue & ~agrees)
-        hard_rows, easy_rows = (
-            f"on {scored.test_set.name}'s pairs that are not {label} where {condition}",
-            "elsewhere",
-        )
+        hard_rows, easy_rows = f"on the pairs of {name} that are not {label} where {condition}", "elsewhere"
         if is_hans:  # All its pairs have the cue, and its two halves are built alike.
             easy, easy_rows = np.flatnonzero(cue & agrees), f"on those that are {label}"
         if min(len(hard), len(easy)) >= FEWEST_ROWS and (habit == _OVERLAP or not is_hans):
@@ -119,4 +124,5 @@ def _judge(habit: str, hard: Estimate, hard_rows: str, easy: Estimate, easy_rows
     # A model that fails on the easy rows too has nothing to lose, and is not cleared by that.
     answer = "yes" if low > MARGIN else "no" if high < MARGIN and easy.ci[0] > 50 else "cannot tell"
     scores = f"{number(hard.score)} {hard_rows}, against {number(easy.score)} {easy_rows}"
-    return Shortcut(habit, answer, f"{scores}: a drop of {number(drop)} {interval((low, high))}.", drop)
+    evidence = f"{scores}: a drop of {number(drop)} {interval((low, high))}."
+    return Shortcut(habit, answer, evidence, drop, half_width=(high - low) / 2)

@@ -69,7 +69,10 @@ class Table:
 
     def markdown(self) -> str:
         """A GitHub pipe table, and its caption."""
-        head = [self.cells.index.name or "", *(HEADINGS.get(name) or self._row_name(name) for name in self.cells)]
+        head = [
+            self.cells.index.name or "",
+            *(HEADINGS.get(name) or self._row_name(name) for name in self.cells),
+        ]
         rule = [":--", *(":--" if column in self.words else "--:" for column in self.cells)]
         body = self.cells.rename(index=self._row_name).itertuples()
         head, *rows = (list(map(as_markdown, row)) for row in [head, *body])

@@ -19,7 +19,9 @@ def _block(writer: HTML5Translator, node: nodes.Element) -> None:
 def _without_thebe(app: Sphinx, page: str, template: str, context: dict, tree: object) -> None:
     """Jupyter Book always adds it, though no page can be run in the browser."""
     scripts = context["script_files"]
-    scripts[:] = [script for script in scripts if "thebe" not in f"{script.filename}{script.attributes}".lower()]
+    scripts[:] = [
+        script for script in scripts if "thebe" not in f"{script.filename}{script.attributes}".lower()
+    ]
 
 
 def setup(app: Sphinx) -> dict[str, bool]:

@@ -147,8 +147,8 @@ def _guarded(
             log.warning(
                 "%s gives the guard only %d pairs, so one lost pair is over the margin.", rows.name, count
             )
-    found = guard.guarded(study, start, trained, sets, margin, reading)
-    if not found.model:
+    found = guard.guarded(study, start, trained, sets, margin, reading=reading)
+    if not found.passed:
         least = min(found.trials)
         losses = listed(f"{name} ({signed(found.trials[least][name])})" for name in found.in_the_way(least))
         raise HarmError(
@@ -156,7 +156,7 @@ def _guarded(
             f"margin on {losses}. Give pairs like those to --replay, or lower the recipe's rate."
         )
     log.info("%s", repr(tables.guard_table(found)))
-    return found.model
+    return found.last
 
 
 def _checks(study: Results, held_out: pd.DataFrame, recipe: Recipe, stress: bool) -> list[SetRows]:
@@ -198,7 +198,7 @@ def _model_card(
         "Lost": listed((f"{name} {signed(result[name])}" for name in losses), "nothing detectable"),
         "Guard": "none, since the recipe fixes the share"
         if recipe.share
-        else f"no kept set loses more than {margin:g} in points, on other pairs than those of the figures above",
+        else f"a margin of {margin:g} in points, met on other pairs of the kept sets",
         "Hardened with pairs from": listed(data.splits.train),
         "Its own answers replayed on text that it has thus seen": listed(
             data.replayed if "wide replay" in recipe.pairs else ()

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from nlikit.data.files.notices import readable
 from nlikit.data.evalset import COMMON_NAMES
+from nlikit.data.files.notices import readable
 from nlikit.errors import InputError, choose
 from nlikit.progress import log
 from nlikit.report.summary import Shown, ranking_table
@@ -61,7 +61,9 @@ def rank(results: Sequence[Result], by: str | Sequence[str] | None = None) -> Ra
         log.warning("Some results are two-way, which is an easier task. Score them all with --two-way.")
     choices = [*shared, *(name for name in own[0].averages if all(name in card for card in own))]
     given = by.split(",") if isinstance(by, str) else by
-    codes = {common: code for code, common in COMMON_NAMES.items() if code in choices and common not in choices}
+    codes = {
+        common: code for code, common in COMMON_NAMES.items() if code in choices and common not in choices
+    }
     chosen = (choose("set or average", name, [*codes, *choices]) for name in given or shared)
     names = [codes.get(name, name) for name in chosen] if given else shared
     return Ranking(ranked(cards, names), cards, {name: one.model for name, one in evaluations.items()}, names)

@@ -72,11 +72,15 @@ def kept_sets(kept: Mapping[str, Kept], use: Use) -> list[HeldOut]:
 
 @dataclass(frozen=True)
 class Guarded:
-    """`trials` has each kept set's change at each distance that was tried. `model` is None if none passed."""
+    """`trials` has each kept set's change at each distance tried. `last` is the model at the last."""
 
-    model: Blend | None
+    last: Blend
     trials: dict[float, dict[str, Difference]]
     margin: float
+
+    @property
+    def passed(self) -> bool:
+        return not self.in_the_way(self.last.share)
 
     def in_the_way(self, distance: float) -> list[str]:
         return [name for name, change in self.trials[distance].items() if change.difference < -self.margin]
@@ -88,13 +92,14 @@ def guarded(
     trained: Blend,
     sets: Sequence[HeldOut],
     margin: float = MARGIN,
+    distances: Sequence[float] = DISTANCES,
     reading: Callable[[Predictor], Predictor] = lambda model: model,
 ) -> Guarded:
-    """The largest distance at which none of `sets` has lost more than `margin` points."""
-    old, found = score(study, reading(before), sets), Guarded(None, {}, margin)
-    for distance in DISTANCES:
+    """Stops at the first of `distances` at which none of `sets` has lost more than `margin` points."""
+    old, trials = score(study, reading(before), sets), {}
+    for distance in distances:
         model = trained.replace(share=distance)
-        found.trials[distance] = compare(old, score(study, reading(model), sets))
-        if not found.in_the_way(distance):
-            return Guarded(model, found.trials, margin)
+        trials[distance] = compare(old, score(study, reading(model), sets))
+        if (found := Guarded(model, trials, margin)).passed:
+            break
     return found

@@ -34,7 +34,8 @@ Changes = str | Path | Mapping[str, Any] | None
 class HardenChapter(Section):
     """A model is a checkpoint or a learner. `recipe` changes nlikit's.
 
-    The search has the `variants` of that recipe, and those that were `tried` of the narrow one.
+    `second_model` is a weak one, and `more_models` are as strong as the first. The search has the `variants`
+    of the recipe, and those that were `tried` of the narrow one.
     """
 
     model: str
@@ -44,7 +45,7 @@ class HardenChapter(Section):
     recipe: dict[str, Any] = Field(default_factory=dict)
     variants: dict[str, dict[str, Any]] = Field(default_factory=dict)
     tried: dict[str, dict[str, Any]] = Field(default_factory=dict)
-    # For the hardened model. The ablations and the other models have the profile's.
+    # For HANS and the ordinary sets, on which a small loss has to show. The others have the profile's.
     test_rows: Size = None
     check_rows: PositiveInt = CHECK_ROWS
     # Whether to time the command as well, which does all the work once more.

@@ -4,7 +4,7 @@ A sentence is matched as a string with one letter a word, so that its shape is a
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from random import Random
 from typing import NamedTuple
 
@@ -24,7 +24,14 @@ IMITATED = {
     "connectives": "cn_embedded_under_if cn_after_if_clause cn_disjunction ce_embedded_under_since "
     "ce_after_since_clause ce_conjunction",
 }
-IMITATED_SUBCASES = tuple(" ".join(IMITATED[name] for name in ("roles", "modifiers", "frames")).split())
+
+
+def imitated_subcases(ingredients: Iterable[str]) -> tuple[str, ...]:
+    return tuple(subcase for name in ingredients for subcase in IMITATED.get(name, "").split())
+
+
+# By the narrow recipe.
+IMITATED_SUBCASES = imitated_subcases(["roles", "modifiers", "frames"])
 
 _LETTERS = {"NN": "N", "NNP": "N", "NNS": "S", "NNPS": "S", "JJ": "J", "PRP$": "D", "IN": "i", "RB": "r"}
 _LETTERS |= {"VBD": "V", "VBZ": "V", "VBP": "V", "VBG": "G", "MD": "M", ".": "."}

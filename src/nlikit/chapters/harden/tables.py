@@ -1,4 +1,4 @@
-"""A model before and after hardening, and the target that hardening was set."""
+"""A model before and after hardening."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -9,10 +9,10 @@ from nlikit.chapters.harden.guard import Guarded
 from nlikit.chapters.harden.syntax import IMITATED_SUBCASES
 from nlikit.data.evalset import ADVERSARIAL, GENERALISATION
 from nlikit.report.findings import Judgement
+from nlikit.report.names import titled
 from nlikit.report.plots import CHANGE_KEY, Plot, draw_change, panels, whose_card
 from nlikit.report.prose import Prose, listed, say, signed
 from nlikit.report.scores import Cards, caption, difference_cell, difference_table, score_cell
-from nlikit.report.names import titled
 from nlikit.report.table import Cell, Table, number, verdict_cell, whose
 from nlikit.scoring.comparison import Difference, compare
 from nlikit.scoring.scorecard import Scorecard
@@ -51,7 +51,7 @@ def held_out_table(
         cells.insert(0, change_table(*kept, list(kept[0].sets)).cells.rename(index="kept: {}".format))
     text = (
         f"The weights lie {share:.0%} of the way from the old to the trained. {_PAIRED} No pair here was "
-        "trained on, and the kept ones did not choose that distance. The rows after `ordinary` are edits like "
+        "trained on, or chose that distance. The rows after `ordinary` are edits like "
         "those of training, so their gains are targeted. `nlikit eval` gives an independent test."
     )
     return Table(pd.concat(cells), text)
@@ -81,22 +81,29 @@ def search_table(cards: Cards) -> Table:
     table = difference_table(cards, [test_set.name for test_set in sets], against="unchanged")
     sizes = sorted(len(test_set.rows) for test_set in sets)
     method = (
-        "Dev sets, from MNLI matched; the generated one is always synthetic. One run each, on "
+        "Dev sets, of which the generated are always synthetic. One run each, on "
         f"{sizes[0]:,} to {sizes[-1]:,} rows a set. Columns give the difference from the unchanged model, "
         "with a paired 95% interval. * is significant after Holm's correction down its column."
     )
     return replace(table, cells=table.cells.T, caption=f"{whose(sets[:1])} {method}")
 
 
-def subcase_table(before: Scorecard, after: Scorecard) -> Table | Prose:
+def subcase_table(
+    before: Scorecard, after: Scorecard, imitated: Sequence[str] = IMITATED_SUBCASES
+) -> Table | Prose:
     """HANS by label, and by whether an ingredient makes the same construction."""
-    hans = before.sets["IS-SD"].test_set.rows
-    if "subcase" not in hans:
-        return say("These rows of IS-SD do not name their subcases. `nlikit data get hans` fetches those.")
-    kinds = hans.subcase.isin(IMITATED_SUBCASES).map({True: "imitated", False: "not imitated"})
-    groups = (kinds + ", " + hans.label).reset_index(drop=True)
-    first, second = (parts(card, "IS-SD", groups) for card in (before, after))
+    if "subcase" not in before.sets["IS-SD"].test_set.rows:
+        return say("These rows of HANS do not name their subcases. `nlikit data get hans` fetches those.")
+    first, second = (hans_parts(card, imitated) for card in (before, after))
     return change_table(first, second, list(first.sets))
+
+
+def hans_parts(card: Scorecard, imitated: Sequence[str]) -> Scorecard:
+    hans = card.sets["IS-SD"].test_set.rows.reset_index(drop=True)
+    if "subcase" not in hans:
+        return parts(card, "IS-SD", hans.label)
+    kinds = hans.subcase.isin(imitated).map({True: "imitated", False: "not imitated"})
+    return parts(card, "IS-SD", kinds + ", " + hans.label)
 
 
 def parts(card: Scorecard, name: str, groups: pd.Series) -> Scorecard:
@@ -119,7 +126,7 @@ def change_plot(before: Scorecard, after: Scorecard, names: Sequence[str]) -> Pl
     return Plot(figure, f"{whose_card(before)} {CHANGE_KEY} It corrects for all {len(names)} sets at once.")
 
 
-# The target
+# The narrow recipe's target
 
 
 def target_table(before: Scorecard, after: Scorecard, timed: Mapping[str, float] | None) -> Table:
