@@ -20,12 +20,14 @@ launch_buttons:
   colab_url: ""
 
 sphinx:
-  extra_extensions: [nlikit.report.theme]
+  extra_extensions: [sphinx.ext.autodoc, nlikit.report.theme]
   config:
     html_math_renderer: mathml
     # Any item here brings a second, hidden header, whose buttons the theme binds in place of the visible ones.
     html_theme_options: {navbar_persistent: [], use_fullscreen_button: false}
     bibtex_reference_style: author_year
+    autodoc_typehints: none
+    default_role: literal
     myst_heading_anchors: 3
     nb_merge_streams: true
     html_static_path: [book/static]
