@@ -165,11 +165,11 @@ def card(gold, *seeds, name="mine", premises=None):
 
 
 def run_cells(notebook, **parameters):
-    """A notebook's code, in this process. Gives its variables, with all that it showed in `shown`."""
+    """A notebook's code but for its exercises. Gives its variables, with all that it showed in `shown`."""
     shown = []
     variables = {"__name__": "notebook", "display": shown.append, "shown": shown}
     for cell in json.loads(notebook.read_bytes())["cells"]:
-        if cell["cell_type"] == "code":
+        if cell["cell_type"] == "code" and "exercise" not in cell["metadata"].get("tags", []):
             code = ast.parse("".join(cell["source"]))
             last = code.body.pop() if isinstance(code.body[-1], ast.Expr) else None
             exec(compile(code, notebook.name, "exec"), variables)

@@ -3,8 +3,9 @@ import tiny
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
 from nlikit import report
-from nlikit.report.findings import Judgement, metadata
-from nlikit.report.landing import fill_landing_page
+from nlikit.report.findings import Effect, Headline, Judgement, Mark, metadata
+from nlikit.report.forest import forest
+from nlikit.report.landing import Chapter, fill_landing_page, headlines
 
 GOLD = ["entailment", "neutral"] * 50
 
@@ -22,14 +23,35 @@ def test_the_page_gathers_the_chapters_findings_and_counts_only_the_papers_claim
     own = Judgement("Our target", "", "inconclusive", of_a_paper=False)
     outputs = [
         new_output("display_data", {}, metadata=metadata(found))
-        for found in (effects.found, claims.verdicts, [own])
+        for found in (effects.found, claims.verdicts, [own, Headline("It **works**.")])
     ]
     chapter = new_notebook(cells=[new_markdown_cell("# 2. Title\n\nText"), new_code_cell(outputs=outputs)])
     nbformat.write(chapter, tmp_path / "two.ipynb")
-    (page := tmp_path / "index.md").write_text("<!-- count -->\n<!-- effects -->\n<!-- claims -->")
+    (page := tmp_path / "index.md").write_text(
+        "<!-- headlines -->\n<!-- count -->\n<!-- effects -->\n<!-- claims -->"
+    )
 
     fill_landing_page(page, [tmp_path / "two.ipynb"])
     text = page.read_text()
     assert "1 claims, the verdict at this scale is “holds” for **1**." in text
-    assert "| It helps | +30.0 [" in text and "[holds](two.ipynb){.verdict .holds}†" in text
-    assert "| Our target |" in text and (tmp_path / "effects.png").stat().st_size > 1000
+    assert text.startswith("- It **works**. [Chapter 2](two.ipynb)") and "synthetic" not in text
+    assert (
+        'href="two.html#claim-it-helps">holds</a>†' in text and 'id="claim-it-helps"' in claims._repr_html_()
+    )
+    assert "Our target" in text and (tmp_path / "effects.png").stat().st_size > 1000
+
+
+def test_the_forest_puts_each_mark_where_its_figure_is():
+    found = Judgement("<b>", "", "holds", mark=Mark(5, -2.5, 9, paper=-5))
+    drawn = forest({("1. One", "one.html"): [found]})
+    assert 'x1="37.5%" x2="95.0%"' in drawn and 'cx="75.0%"' in drawn and '<svg x="25.0%"' in drawn
+    assert "+10" in drawn and "&lt;b&gt;" in drawn
+
+
+def test_a_generated_book_says_so_before_its_findings():
+    chapter = Chapter(
+        "2. Title", "two.ipynb", [Effect("a", "control", "RTE", 1, False, True)], [], ["Found."]
+    )
+    assert headlines([chapter]).index("Every figure in it is synthetic") < headlines([chapter]).index(
+        "Found."
+    )

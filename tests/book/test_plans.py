@@ -1,9 +1,11 @@
 """The `paper` profile lists every run of the paper, which is checked without training any."""
 
 from nlikit.chapters.augment.quality import can_judge
+from nlikit.chapters.harden.ingredients import FAMILIES
 from nlikit.report import paper_table
 from nlikit.runs.plan import planned, runs_in
 from nlikit.runs.project import own_project
+from nlikit.spec import specs_in
 from nlikit.study import BiasProduct, Reweight, Rows
 
 
@@ -79,13 +81,23 @@ def test_chapter_7_trains_ten_models_a_protocol_and_never_tests_on_mnli_matched(
     assert [(rows.name, rows.dev) for rows in found["sets"]] == [("MNLI", False), ("ANLI", False)]
 
 
-def test_chapter_8_searches_on_dev_rows_alone_and_leaves_out_each_ingredient():
+def test_chapter_8_searches_and_guards_on_no_test_split_and_leaves_out_each_family():
     found = plan("08_harden", profile="cpu")
-    sources = {getattr(rows.data, "split", "generated") for rows in found["dev_sets"]}
-    assert sources == {"dev_matched", "generated"} and found["tried"]["chosen"] == found["hardened"][0]
-    kept = [{part.name for part in blend.run.data.tables} for blend in found["ablations"].values()]
-    assert [f"no {(kept[0] - rest).pop()}" for rest in kept[1:]] == list(found["ablations"])[1:]
-    assert len(kept) == 1 + len(found["chosen"].pairs)
+    sources = {(rows.corpus, rows.split) for rows in specs_in(found["dev_sets"]) if isinstance(rows, Rows)}
+    assert sources == {
+        ("mnli", "dev_matched"),
+        ("snli", "dev"),
+        ("rte", "train"),
+        ("sick", "train"),
+        ("scitail", "dev"),
+    }
+    assert (
+        set(found["choosing"]) <= set(found["dev_sets"])
+        and found["tried"]["chosen"][1] == found["hardened"][:1]
+    )
+    for family, parts in FAMILIES.items():
+        kept = {part.name for part in found["ablations"][f"no {family}"].run.data.tables}
+        assert kept == found["chosen"].pairs.keys() - set(parts)
 
 
 def test_the_gpu_profile_trains_whole_base_models_with_five_seeds():

@@ -7,14 +7,14 @@ from urllib.parse import unquote, urlsplit
 
 import pytest
 from PIL import Image
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from nlikit.runs.project import own_project
 
 ROOT = own_project()
 HTML = ROOT / "_build" / "html"
 PAGES = re.findall(r"(?:root|file): (\S+)", (ROOT / "_toc.yml").read_text())
-WIDTHS = {"desktop": 1366, "phone": 375}
+WIDTHS = {"desktop": 1280, "tablet": 820, "phone": 390}
 LITTER = r"Warning:|Traceback|\d+%\||\d(it|pair|step)/s|/(home|root|tmp|work|Users)/|<!--|\{cite"
 
 # A table that is wider than its column must lie in a box that scrolls.
@@ -61,7 +61,7 @@ def test_links_and_images_lead_somewhere_and_no_litter_is_left(tab, page):
     assert not re.search(LITTER, tab.text_content("article"))
 
 
-@pytest.mark.parametrize("width", WIDTHS)
+@pytest.mark.parametrize("width", ["desktop", "phone"])
 @pytest.mark.parametrize("page", PAGES)
 def test_nothing_is_cut_off(tab, page, width):
     too_wide = opened(tab, page, width).eval_on_selector_all("article table", TABLES)
@@ -70,7 +70,7 @@ def test_nothing_is_cut_off(tab, page, width):
 
 
 def test_a_table_that_is_cut_off_would_be_noticed(tab):
-    opened(tab, "book/index").add_style_tag(
+    opened(tab, "book/manual/start").add_style_tag(
         content="table {min-width: 2000px} article div {overflow: hidden !important}"
     )
     assert [table["scrolls"] for table in tab.eval_on_selector_all("article table", TABLES)] == [False]
@@ -83,6 +83,52 @@ def test_the_landing_page_has_every_chapters_verdicts(tab):
     for page in (page for page in PAGES if page.startswith("notebooks") and "own_data" not in page):
         own = opened(tab, page).locator("table:has(th:text-is('verdict')) td:last-child").all_inner_texts()
         assert own and [text for url, text in shown if page in url] == [cell.split("\n")[0] for cell in own]
+
+
+@pytest.mark.parametrize("width", ["phone", "tablet"])
+@pytest.mark.parametrize(("button", "link"), [("primary", "Getting started"), ("secondary", "Things to try")])
+def test_the_menu_and_the_contents_open(tab, width, button, link):
+    opened(tab, "notebooks/02_debias", width).locator(f"button.{button}-toggle").click()
+    expect(tab.locator("dialog[open]").get_by_role("link", name=link)).to_be_in_viewport()
+
+
+def test_a_page_has_one_search_box_asks_for_no_network_and_logs_no_error(tab):
+    fresh, faults = tab.context.browser.new_page(), []
+    fresh.route(re.compile("^https?:"), lambda route: (faults.append(route.request.url), route.abort()))
+    fresh.on("pageerror", lambda error: faults.append(error))
+    assert opened(fresh, "notebooks/02_debias").locator(".search-button-field:visible").count() == 1
+    assert faults == []
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if page.startswith("notebooks")])
+def test_a_chapters_equations_are_drawn_and_its_plots_and_verdicts_can_be_read_on_a_phone(tab, page):
+    equations = opened(tab, page, "phone").locator("math[display=block]").all()
+    assert equations and all(one.bounding_box()["height"] > 12 for one in equations)
+    assert not any("\\" in one.text_content() for one in tab.locator("math").all())
+    # Plots are saved at 130 dots an inch, so this keeps their 9-point text above 9 pixels.
+    scales = tab.eval_on_selector_all("article img", "all => all.map(one => one.width / one.naturalWidth)")
+    assert all(scale > 0.56 for scale in scales)
+    for verdict in tab.locator("table.verdicts td:last-child").all():
+        assert verdict.bounding_box()["x"] + verdict.bounding_box()["width"] <= WIDTHS["phone"]
+
+
+@pytest.mark.parametrize(
+    ("term", "page"),
+    [
+        ("HANS", "02_debias"),
+        ("SNLI-hard", "01_benchmark"),
+        ("Breaking NLI", "01_benchmark"),
+        ("stress tests", "01_benchmark"),
+        ("IS-SD", "glossary"),
+        ("product of experts", "02_debias"),
+        ("back-translation", "03_augment"),
+        ("knowledge distillation", "08_harden"),
+        ("weight interpolation", "08_harden"),
+    ],
+)
+def test_the_search_finds_the_fields_words(tab, term, page):
+    tab.goto(f"{(HTML / 'search.html').as_uri()}?q={term}")
+    expect(tab.locator(f"ul.search a[href*='{page}']").first).to_be_visible()
 
 
 def test_the_readmes_picture_shows_the_recorded_effects():

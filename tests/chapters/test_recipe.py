@@ -1,16 +1,22 @@
+from types import SimpleNamespace
+
+import numpy as np
 import pandas as pd
 import pytest
 import tiny
 import torch
 
+from nlikit.chapters.harden import guard
 from nlikit.chapters.harden.ingredients import INGREDIENTS, SELF_TAUGHT
 from nlikit.chapters.harden.pairs import Ingredient
 from nlikit.chapters.harden.recipe import load_recipe
 from nlikit.data.evalset import SET_NAMES
+from nlikit.data.labels import CLASSES
 from nlikit.data.pairs import pair_keys
 from nlikit.errors import InputError
+from nlikit.runs.predictors import Predictor
 from nlikit.runs.rows import SOFT_TARGETS
-from nlikit.scoring.predictions import class_probabilities
+from nlikit.scoring.predictions import class_probabilities, from_probabilities
 from nlikit.study import Architecture, Merged, Predictions, Study
 
 NONE = dict.fromkeys(INGREDIENTS, 0)
@@ -72,7 +78,8 @@ def test_only_the_top_layers_move_and_a_blend_lies_between(network):
 def test_no_training_pair_is_a_test_row_or_has_a_clause_of_the_stress_tests(shared):
     study = Study("cpu", data_dir=shared / "data")
     pool = Merged(tables=[study.rows("MNLI"), study.rows("SNLI")])
-    parts = load_recipe().apply(Architecture(model="unused"), pool).run.data.tables
+    wide = [*guard.replayed(guard.usual()), guard.LONG_PREMISES]
+    parts = load_recipe().apply(Architecture(model="unused"), pool, wide=wide).run.data.tables
     assert {part.name for part in parts if part.teacher} == set(SELF_TAUGHT) & set(load_recipe().pairs)
     trained = pd.concat(part.replace(teacher=None).load(study) for part in parts)
     assert len(trained) == sum(load_recipe().pairs.values())
@@ -84,3 +91,43 @@ def test_no_training_pair_is_a_test_row_or_has_a_clause_of_the_stress_tests(shar
         rows.name: pair_keys(rows.load(study)).isin(keys).sum() for rows in study.sets(names, {"all": None})
     }
     assert leaks == dict.fromkeys(names, 0)
+    choosing = pd.concat(rows.load(study) for rows in guard.kept_sets(guard.usual(), "choose"))
+    assert not pair_keys(choosing).isin(keys).any()
+
+
+def test_the_parts_of_a_kept_set_share_no_premise():
+    study, pairs = (
+        Study("demo"),
+        tiny.cued_pairs(400).assign(premise=[f"premise {row // 4}" for row in range(400)]),
+    )
+    kept = guard.Kept(data=study.give(pairs), size=100, replayed=True)
+    parts = [kept.replace(use=use).load(study) for use in ("choose", "report", "replay")]
+    assert [len(part) for part in parts] == [100, 52, 248]
+    assert sum(part.premise.nunique() for part in parts) == 100
+
+
+def test_several_runs_are_averaged(network):
+    study = Study("demo")
+    recipe = load_recipe({"pairs": NONE | {"swap": 96}, "runs": 2, "training": {"rate": 0.01}})
+    blend = recipe.apply(network, study.rows("MNLI"))
+    first, second = (run.trained(study).state_dict() for run in (blend.run, *blend.more_runs))
+    assert any(not torch.equal(first[name], second[name]) for name in first)
+    for name, weights in blend.network(study).state_dict().items():
+        torch.testing.assert_close(weights, (first[name] + second[name]) / 2)
+
+
+class Says(Predictor):
+    probabilities: tuple[float, float, float]
+
+    def model(self, study):
+        return SimpleNamespace(
+            predict=lambda pairs: from_probabilities(np.tile(self.probabilities, (len(pairs), 1)), CLASSES)
+        )
+
+
+def test_a_teacher_settles_the_swaps_and_drops_those_that_it_disputes():
+    study = Study("demo")
+    data, judge = study.give(tiny.cued_pairs(30)), Says(probabilities=(0.6, 0.2, 0.2))
+    new = Ingredient(name="swap", data=data, size=30, judge=judge).load(study)
+    assert new.label.tolist() == ["non-contradiction"] * 20
+    assert new[SOFT_TARGETS].to_numpy() == pytest.approx(np.tile([0.75, 0.25, 0], (20, 1)), abs=1e-3)

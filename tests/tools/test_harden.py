@@ -1,4 +1,5 @@
 import json
+import re
 
 import pandas as pd
 import pytest
@@ -6,11 +7,13 @@ import tiny
 import yaml
 
 import nlikit
-from nlikit.chapters.harden.ingredients import INGREDIENTS
+from nlikit.chapters.harden.ingredients import INGREDIENTS, Language
+from nlikit.chapters.harden.outcome import Outcome, targets
 from nlikit.chapters.harden.tables import target_table
+from nlikit.data import demo
 from nlikit.data.evalset import ADVERSARIAL, GENERALISATION
 from nlikit.scoring.scorecard import Scorecard
-from nlikit.tools.harden import _apart
+from nlikit.tools.harden_data import apart
 
 ORDER = "contradiction,entailment,neutral"
 ONLY_SWAP = dict.fromkeys(INGREDIENTS, 0) | {"swap": 300}
@@ -51,11 +54,67 @@ def test_the_command_writes_a_folder_for_transformers_and_warns_of_every_loss(
     assert nlikit_command(*arguments)[0] == 2
 
 
-def test_a_two_way_model_is_refused(tmp_path):
-    labels = ["entailment", "non-entailment"]
-    model = tiny.save(tiny.classifier(labels=labels), tmp_path / "model")
-    with pytest.raises(nlikit.InputError, match="two-way"):
-        nlikit.harden(model, tmp_path / "new", train=tiny.PAIRS, labels=labels)
+@pytest.fixture
+def any_language(monkeypatch):
+    """The generated corpus's tagger and synonyms, so that NLTK's are not needed."""
+    for module in ("pairs", "held_out"):
+        generated = Language(demo.tag, demo.synonyms, demo.antonyms)
+        monkeypatch.setattr(f"nlikit.chapters.harden.{module}.language", lambda study, own=generated: own)
+
+
+def harmful(rate):
+    """Swaps with nothing replayed make the model forget the cue."""
+    return {
+        "pairs": ONLY_SWAP,
+        "top_layers": 3,
+        "training": {"epochs": 12, "rate": rate, "precision": "full"},
+    }
+
+
+def test_the_guard_backs_off_from_a_harmful_recipe(model, tmp_path, any_language):
+    options = {"train": tiny.cued_pairs(600), "keep": tiny.cued_pairs(450, seed=2), "labels": ORDER}
+    unguarded = nlikit.harden(model, tmp_path / "all", recipe=harmful(1e-3) | {"share": 1}, **options)
+    guarded = nlikit.harden(model, tmp_path / "new", recipe=harmful(1e-3), **options)
+    (before,), (after,) = (result.kept.sets.values() for result in (unguarded, guarded))
+    assert before.difference < -10 and after.difference > -3 and guarded.share < unguarded.share == 1
+    card = (tmp_path / "new/README.md").read_text()
+    assert all(fact in card for fact in ("Kept", "Gained", "a margin of 1", f"a share of {guarded.share:g}"))
+
+
+def test_the_guard_refuses_if_every_distance_harms(model, tmp_path, nlikit_command, any_language):
+    tiny.cued_pairs(600).to_csv(tmp_path / "mine.csv", index=False)
+    tiny.cued_pairs(450, seed=2).to_csv(tmp_path / "precious.csv", index=False)
+    (tmp_path / "recipe.yaml").write_text(yaml.safe_dump(harmful(0.1)))
+    arguments = ["--train", tmp_path / "mine.csv", "--keep", tmp_path / "precious.csv", "--labels", ORDER]
+    arguments += ["--recipe", tmp_path / "recipe.yaml", "--out", tmp_path / "new"]
+    status, _, messages = nlikit_command("harden", model, *arguments)
+    assert status == 1 and re.search("No model is written.*precious", messages)
+    assert not (tmp_path / "new").exists()
+    assert nlikit_command("harden", model, *arguments, "--margin", 100)[0] == 0
+    assert nlikit_command("harden", model, *arguments, "--margin", -1)[0] == 2
+
+
+def test_a_two_way_model_keeps_its_head_and_learns_an_edit(tmp_path, any_language):
+    labels = ["non-entailment", "entailment"]
+    model = tiny.save(tiny.classifier(labels=labels, initializer_range=0.1), tmp_path / "model")
+    pairs = tiny.cued_pairs(300).replace({"neutral": labels[0], "contradiction": labels[0]})
+    recipe = harmful(5e-3) | {"pairs": ONLY_SWAP | {"unsupported clauses": 60}, "share": 1}
+    result = nlikit.harden(model, tmp_path / "new", train=pairs, labels=labels, recipe=recipe)
+    assert result.second["unsupported clauses"].score == 100 and "swap" not in result.sets
+    assert list(json.loads((tmp_path / "new/config.json").read_text())["id2label"].values()) == labels
+
+
+def test_long_premises_are_read_in_windows_and_unlabelled_pairs_are_replayed(
+    model, tmp_path, any_language, caplog
+):
+    pairs = tiny.cued_pairs(150)
+    long = pairs.assign(premise=pairs.premise + " . " + "the big cat runs . " * 15)
+    recipe = {"pairs": dict.fromkeys(INGREDIENTS, 0) | {"replay": 40, "wide replay": 20}, "share": 1}
+    tiny.cued_pairs(20, seed=3).drop(columns="label").to_csv(tmp_path / "unlabelled.csv", index=False)
+    options = {"replay": tmp_path / "unlabelled.csv", "windows": True, "recipe": recipe, "labels": ORDER}
+    result = nlikit.harden(model, tmp_path / "new", train=long, **options)
+    assert result.second.sets["ordinary"].predictions[0].windows.min() > 1 and "truncated" not in caplog.text
+    assert re.search("replayed.*unlabelled", (tmp_path / "new/README.md").read_text())
 
 
 def test_it_warns_of_truncated_pairs_and_keeps_the_users_readme(tmp_path, caplog, shared):
@@ -76,12 +135,12 @@ def test_held_out_pairs_are_never_trained_on():
     pairs = pd.concat(
         [tiny.cued_pairs(100), tiny.cued_pairs(100).assign(hypothesis="a cat")], ignore_index=True
     )
-    train, held_out = _apart(pairs, [])
+    train, held_out = apart(pairs, [])
     assert len(held_out) >= 20 and not set(train.premise) & set(held_out.premise)
-    assert len(_apart(pairs, [pairs.head(5)])[0]) == 195
-    assert len(_apart(pairs, [pairs.tail(1)])[0]) == 100
+    assert len(apart(pairs, [pairs.head(5)])[0]) == 195
+    assert len(apart(pairs, [pairs.tail(1)])[0]) == 100
     with pytest.raises(nlikit.InputError, match="No training pair is left"):
-        _apart(pairs, [pairs])
+        apart(pairs, [pairs])
 
 
 def card(wrong):
@@ -93,7 +152,7 @@ def card(wrong):
         said = ["contradiction" if row in missed else label for row, label in enumerate(gold)]
         return tiny.card(gold, said, name=name).sets[name]
 
-    return Scorecard(map(scored, [*ADVERSARIAL, *GENERALISATION, "MNLI"]))
+    return Scorecard(map(scored, [*ADVERSARIAL, *GENERALISATION, "SNLI", "MNLI"]))
 
 
 @pytest.mark.parametrize(
@@ -105,6 +164,18 @@ def card(wrong):
         ({"RTE": range(5)}, {"RTE": range(5, 10)}, None, ["not met", "inconclusive", "met", "not measured"]),
     ],
 )
-def test_each_part_of_the_target_is_judged(before, after, minutes, verdicts):
+def test_each_part_of_the_narrow_recipes_target_is_judged(before, after, minutes, verdicts):
     table = target_table(card(before), card(after), minutes and {"minutes": minutes, "cores": 2})
     assert [cell.text for cell in table.cells.verdict] == verdicts
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "minutes", "verdicts"),
+    [
+        ({"ST-NE": range(3000), "LI-TS": range(330)}, {"IS-SD": range(0, 20, 2)}, 12, ["met"] * 4),
+        ({"ST-NE": range(3000)}, {"SICK": range(20), "IS-SD": range(0, 100, 2)}, 13, ["not met"] * 4),
+    ],
+)
+def test_each_target_is_judged(before, after, minutes, verdicts):
+    table = targets(Outcome(card(before), card(after)), None, {}, None, {"minutes": minutes, "cores": 2})
+    assert [found.verdict for found in table.verdicts] == verdicts

@@ -94,7 +94,7 @@ def _more_rows(card: Scorecard, found: Sequence[Shortcut]) -> str:
     near = [f"“{one.habit}”" for one in doubts if 1 < one.rows_to_settle <= limit / now]
     if not near:
         return f"Even --limit {limit} would probably leave every “cannot tell” as it is."
-    return f"If the drops stay as they are and the sets have the rows, --limit {limit} would settle {listed(near)}."
+    return f"If the drops stay and the sets have the rows, --limit {limit} would settle {listed(near)}."
 
 
 def _next_step(command: Command, card: Scorecard, found: Sequence[Shortcut]) -> tuple[str, list[str]]:

@@ -139,7 +139,7 @@ def conclusion(outcome: Outcome) -> Prose:
         return headline("**Hardening.** The guard found no distance that does no harm, and wrote no model.")
     worst = outcome.worst_ordinary
     return headline(
-        f"**Hardening.** Training on imitations of the attacks",
+        "**Hardening.** Training on imitations of the attacks",
         moves(outcome["adversarial"], "the adversarial average") + ".",
         f"Of five ordinary sets, {worst} fares worst: {signed(outcome[worst])}.",
     )
