@@ -25,6 +25,7 @@ from nlikit.report.claims import Claim, claim
 from nlikit.report.names import titled
 from nlikit.report.papers import BIAS_ONLY_ACCURACY, paper_table
 from nlikit.report.plots import BLUE, SERIES, Plot, panels, whose_card
+from nlikit.report.prose import Prose, say
 from nlikit.report.scores import Cards, score_cell
 from nlikit.report.table import Table, number, whose
 from nlikit.runs.predictors import Ensemble, Predictions, Predictor
@@ -394,6 +395,26 @@ def bias_table(cards: Mapping[str, Scorecard]) -> Table:
         f"{len(sets[0].rows):,} dev rows, with 95% intervals. The paper's figures are on MNLI mismatched."
     )
     return Table(pd.DataFrame(rows).T, f"{whose(sets)} {method}")
+
+
+def overlap_remark(
+    weights: np.ndarray, labels: pd.Series, control: Scorecard, reweighted: Scorecard
+) -> Prose:
+    """Why overlap reweighting moves the two halves of HANS as it does."""
+    entailed = (labels == "entailment").to_numpy()
+    before, after = (card.sets["IS-SD"].breakdown("label").score for card in (control, reweighted))
+    loss, gain = (after - before)[["entailment", "non-entailment"]]
+    overshot = (
+        "So the method has overshot, and lowers HANS as a whole. The pairs that it counts least are those "
+        "that teach when shared words *do* mean entailment. A model that learns NLI from these pairs alone "
+        "has no other source for that, and takes the opposite shortcut."
+    )
+    return say(
+        "Under overlap reweighting, an entailed training pair has a median weight of",
+        f"{np.median(weights[entailed]):.2f}, and any other of {np.median(weights[~entailed]):.2f}.",
+        f"The entailed half of HANS changes by {number(loss, True)}, and the other by {number(gain, True)}.",
+        overshot * bool(gain > 0 and loss + gain < -10),
+    )
 
 
 def histogram_plot(values: Mapping[str, np.ndarray], x_label: str, card: Scorecard) -> Plot:
