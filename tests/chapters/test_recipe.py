@@ -92,7 +92,7 @@ def test_no_training_pair_is_a_test_row_or_has_a_clause_of_the_stress_tests(shar
     }
     assert leaks == dict.fromkeys(names, 0)
     choosing = pd.concat(rows.load(study) for rows in guard.kept_sets(guard.usual(), "choose"))
-    assert not pair_keys(choosing).isin(keys).any()
+    assert not pair_keys(choosing).isin([*keys, *pair_keys(study.rows("SICK", "test").load(study))]).any()
 
 
 def test_the_parts_of_a_kept_set_share_no_premise():

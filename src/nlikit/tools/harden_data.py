@@ -49,14 +49,15 @@ def gather(
 
     def at_hand(pairs: Pairs) -> bool:
         if own:
-            return isinstance(pairs, Rows) and bool(corpora.find(pairs.corpus, pairs.split))
+            splits = [part for part in pairs.walk() if isinstance(part, Rows)]
+            return bool(splits) and all(corpora.find(rows.corpus, rows.split) for rows in splits)
         try:
             return len(pairs.load(study)) > 0
         except InputError as fault:
             log.warning("Hardening goes on without one of its usual corpora. %s", fault)
             return False
 
-    usual = {name: pairs for name, pairs in guard.usual().items() if at_hand(pairs.data)}
+    usual = {name: pairs for name, pairs in guard.usual().items() if at_hand(pairs)}
     trained = [str(source) for source in several(train) if not isinstance(source, pd.DataFrame)]
     others = [one for one in several(keep) if isinstance(one, pd.DataFrame) or str(one) not in trained]
     named = splits.tables(others, "dev")
@@ -76,7 +77,10 @@ def gather(
     tables = {name: pairs.load(study) for name, pairs in wide.items()} | splits.tables(replay, "train", False)
     judged = [pairs.replace(use=use).load(study) for pairs in kept.values() for use in ("choose", "report")]
     reserved = pd.concat(map(pair_keys, [held_out, *judged]))
-    replayed = {name: table.loc[~pair_keys(table).isin(reserved), COLUMNS] for name, table in tables.items()}
+    replayed = {
+        name: table.loc[~pair_keys(table).isin(reserved), COLUMNS].astype("str")
+        for name, table in tables.items()
+    }
     if (pool := pool[~pair_keys(pool).isin(reserved)]).empty:
         raise InputError("Every training pair is also a pair to keep. Give --keep other pairs than --train.")
     return HardeningData(

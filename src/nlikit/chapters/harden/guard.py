@@ -11,6 +11,7 @@ from pydantic import PositiveInt
 from nlikit.chapters.harden.held_out import GeneratedRows, HeldOut
 from nlikit.chapters.harden.recipe import Blend
 from nlikit.data.evalset import premise_hashes
+from nlikit.data.pairs import pair_keys
 from nlikit.runs.predictors import Predictor, score
 from nlikit.runs.results import Results
 from nlikit.runs.rows import Pairs, Rows
@@ -25,16 +26,19 @@ class Kept(Pairs):
     """Pairs that must not get worse, in parts that share no premise.
 
     Up to `size` of them choose the distance, and half as many report on it. If they are `replayed`, the rest
-    are trained on, and that is at least a quarter.
+    are trained on, and that is at least a quarter. Pairs that are also in `test` are left out.
     """
 
     data: Pairs
     size: PositiveInt = GUARD_ROWS
     replayed: bool = False
     use: Use = "choose"
+    test: Pairs | None = None
 
     def load(self, study: Results) -> pd.DataFrame:
         pairs = self.data.load(study)
+        if self.test:
+            pairs = pairs[~pair_keys(pairs).isin(pair_keys(self.test.load(study)))]
         premises = premise_hashes(pairs.premise)
         place = np.searchsorted(np.sort(premises), premises)
         chosen = min(self.size, len(pairs) * (1 / 2 if self.replayed else 2 / 3))
@@ -45,11 +49,12 @@ class Kept(Pairs):
 def usual(size: int = GUARD_ROWS) -> dict[str, Kept]:
     """Several kinds of text. None is from a split that the benchmark tests on."""
     overlap = GeneratedRows(corpus="hans", label="entailment")
+    sick = Rows(corpus="sick")  # Its splits have pairs in common.
     return {
         "MNLI dev": Kept(data=Rows(corpus="mnli", split="dev_matched"), size=size),
         "SNLI dev": Kept(data=Rows(corpus="snli", split="dev"), size=size),
         "RTE train": Kept(data=Rows(corpus="rte"), size=size, replayed=True),
-        "SICK train": Kept(data=Rows(corpus="sick"), size=size, replayed=True),
+        "SICK train": Kept(data=sick, size=size, replayed=True, test=sick.replace(split="test")),
         "SciTail dev": Kept(data=Rows(corpus="scitail", split="dev"), size=size, replayed=True),
         "generated overlap": Kept(data=overlap, size=size),
     }

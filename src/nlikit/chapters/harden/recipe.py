@@ -168,10 +168,9 @@ class Recipe(Spec):
             data=Merged(tables=tuple(made)),
             training=self.training,
             debias=BiasProduct(biases=(bias,)) if self.overlap_product else None,
-            seed=seed,
         )
-        more = (run.replace(seed=(seed + 1000 * number) % 2**32) for number in range(1, self.runs))
-        return Blend(run=run, share=self.share or 1, more_runs=tuple(more))
+        first, *more = (run.replace(seed=(seed * self.runs + number) % 2**32) for number in range(self.runs))
+        return Blend(run=first, share=self.share or 1, more_runs=tuple(more))
 
 
 def load_recipe(changes: Changes = None) -> Recipe:
