@@ -31,7 +31,7 @@ def sandbox(**strengths: float) -> Study:
 
     `strengths` plants its `overlap`, `hypothesis` and `length` biases, each from 0 to 1.
     """
-    return Study("demo").planted(**strengths)
+    return Study("demo").planted(seeds=None, **strengths)
 
 
 def flag(name: str, value: object) -> bool:

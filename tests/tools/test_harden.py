@@ -16,7 +16,8 @@ from nlikit.scoring.scorecard import Scorecard
 from nlikit.tools.harden_data import apart
 
 ORDER = "contradiction,entailment,neutral"
-ONLY_SWAP = dict.fromkeys(INGREDIENTS, 0) | {"swap": 300}
+# Nothing in these is entailed and nothing is replayed, so a model forgets how to say entailment.
+ONE_SIDED = dict.fromkeys(INGREDIENTS, 0) | {"unsupported clauses": 96}
 
 
 @pytest.fixture
@@ -35,7 +36,7 @@ def test_the_command_writes_a_folder_for_transformers_and_warns_of_every_loss(
     from transformers import pipeline
 
     tiny.cued_pairs(600).to_csv(tmp_path / "mine.csv", index=False)
-    recipe = {"pairs": ONLY_SWAP, "top_layers": 3, "share": 1, "training": {"epochs": 12, "rate": 3e-3}}
+    recipe = harmful(3e-3) | {"share": 1}
     (tmp_path / "recipe.yaml").write_text(yaml.safe_dump(recipe))
     (data := tmp_path / "data").mkdir()
     (data / "nltk_data").symlink_to(shared / "data/nltk_data")
@@ -44,13 +45,13 @@ def test_the_command_writes_a_folder_for_transformers_and_warns_of_every_loss(
 
     status, printed, messages = nlikit_command(*arguments)
     changes = {name: found["difference"] for name, found in json.loads(printed)["sets"].items()}
-    assert status == 0 and changes["swap"] > 10 and changes["ordinary"] < -10
+    assert status == 0 and changes["unsupported clauses"] > 10 and changes["ordinary"] < -10
     assert [name for name in changes if f"worse on {name}:" in messages] == [
         name for name, change in changes.items() if change < 0
     ]
     classify = pipeline("text-classification", str(tmp_path / "new"))
-    assert classify({"text": "the cat runs never", "text_pair": "a dog"})["label"] == "contradiction"
-    assert "swap (300)" in (tmp_path / "new/README.md").read_text()
+    assert classify({"text": "the cat runs", "text_pair": "a dog today and a bird"})["label"] != "entailment"
+    assert "unsupported clauses (96)" in (tmp_path / "new/README.md").read_text()
     assert nlikit_command(*arguments)[0] == 2
 
 
@@ -63,9 +64,8 @@ def any_language(monkeypatch):
 
 
 def harmful(rate):
-    """Swaps with nothing replayed make the model forget the cue."""
     return {
-        "pairs": ONLY_SWAP,
+        "pairs": ONE_SIDED,
         "top_layers": 3,
         "training": {"epochs": 12, "rate": rate, "precision": "full"},
     }
@@ -73,8 +73,8 @@ def harmful(rate):
 
 def test_the_guard_backs_off_from_a_harmful_recipe(model, tmp_path, any_language):
     options = {"train": tiny.cued_pairs(600), "keep": tiny.cued_pairs(450, seed=2), "labels": ORDER}
-    unguarded = nlikit.harden(model, tmp_path / "all", recipe=harmful(1e-3) | {"share": 1}, **options)
-    guarded = nlikit.harden(model, tmp_path / "new", recipe=harmful(1e-3), **options)
+    unguarded = nlikit.harden(model, tmp_path / "all", recipe=harmful(3e-4) | {"share": 1}, **options)
+    guarded = nlikit.harden(model, tmp_path / "new", recipe=harmful(3e-4), **options)
     (before,), (after,) = (result.kept.sets.values() for result in (unguarded, guarded))
     assert before.difference < -10 and after.difference > -3 and guarded.share < unguarded.share == 1
     card = (tmp_path / "new/README.md").read_text()
@@ -84,7 +84,7 @@ def test_the_guard_backs_off_from_a_harmful_recipe(model, tmp_path, any_language
 def test_the_guard_refuses_if_every_distance_harms(model, tmp_path, nlikit_command, any_language):
     tiny.cued_pairs(600).to_csv(tmp_path / "mine.csv", index=False)
     tiny.cued_pairs(450, seed=2).to_csv(tmp_path / "precious.csv", index=False)
-    (tmp_path / "recipe.yaml").write_text(yaml.safe_dump(harmful(0.1)))
+    (tmp_path / "recipe.yaml").write_text(yaml.safe_dump(harmful(0.03)))
     arguments = ["--train", tmp_path / "mine.csv", "--keep", tmp_path / "precious.csv", "--labels", ORDER]
     arguments += ["--recipe", tmp_path / "recipe.yaml", "--out", tmp_path / "new"]
     status, _, messages = nlikit_command("harden", model, *arguments)
@@ -98,7 +98,7 @@ def test_a_two_way_model_keeps_its_head_and_learns_an_edit(tmp_path, any_languag
     labels = ["non-entailment", "entailment"]
     model = tiny.save(tiny.classifier(labels=labels, initializer_range=0.1), tmp_path / "model")
     pairs = tiny.cued_pairs(300).replace({"neutral": labels[0], "contradiction": labels[0]})
-    recipe = harmful(5e-3) | {"pairs": ONLY_SWAP | {"unsupported clauses": 60}, "share": 1}
+    recipe = harmful(5e-3) | {"pairs": ONE_SIDED | {"swap": 60}, "share": 1}
     result = nlikit.harden(model, tmp_path / "new", train=pairs, labels=labels, recipe=recipe)
     assert result.second["unsupported clauses"].score == 100 and "swap" not in result.sets
     assert list(json.loads((tmp_path / "new/config.json").read_text())["id2label"].values()) == labels

@@ -75,8 +75,8 @@ class Table:
         ]
         rule = [":--", *(":--" if column in self.words else "--:" for column in self.cells)]
         body = self.cells.rename(index=self._row_name).itertuples()
-        head, *rows = (list(map(as_markdown, row)) for row in [head, *body])
-        table = "\n".join(f"| {' | '.join(row)} |" for row in [head, rule, *rows])
+        top, *rows = (list(map(as_markdown, row)) for row in [head, *body])
+        table = "\n".join(f"| {' | '.join(row)} |" for row in [top, rule, *rows])
         return f"{table}\n\n{as_markdown(self.caption)}".rstrip()
 
     def _repr_mimebundle_(self, **_: object) -> tuple[dict, dict]:

@@ -25,6 +25,6 @@ def _without_thebe(app: Sphinx, page: str, template: str, context: dict, tree: o
 
 
 def setup(app: Sphinx) -> dict[str, bool]:
-    app.add_html_math_renderer("mathml", (_inline, None), (_block, None))  # type: ignore[arg-type]
+    app.add_html_math_renderer("mathml", (_inline, None), (_block, None))
     app.connect("html-page-context", _without_thebe, priority=900)
     return {"parallel_read_safe": True}

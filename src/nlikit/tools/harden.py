@@ -28,13 +28,15 @@ from nlikit.runs.predictors import Checkpoint, Predictor, score
 from nlikit.runs.results import Results
 from nlikit.runs.rows import Given, SetRows
 from nlikit.runs.run import Architecture
-from nlikit.scoring.comparison import compare
+from nlikit.scoring.comparison import Difference, compare
+from nlikit.scoring.scorecard import Scorecard
 from nlikit.tools.compare import Comparison
 from nlikit.tools.harden_data import HardeningData, Sources, gather
 from nlikit.tools.train import check_before_training
 
 # Every window of a long premise is scored to find the one that decides, so no more are used than this.
 _LONG_ROWS = 3000
+Differences = dict[str, Difference]
 
 
 @dataclass(frozen=True, repr=False)
@@ -108,7 +110,7 @@ def harden(
         check_before_training(trained.run.untrained(study, made), folder, used)
         hardened = trained if chosen.share else _guarded(study, start, trained, found, margin, reading)
 
-        def compared(sets: Sequence[SetRows]) -> tuple[Any, ...]:
+        def compared(sets: Sequence[SetRows]) -> tuple[Scorecard, Scorecard, Differences, Differences]:
             filled = [rows for rows in sets if len(rows.load(study))]
             before, after = (score(study, reading(one), filled) for one in (start, hardened))
             return before, after, compare(before, after), {}
@@ -155,7 +157,7 @@ def _guarded(
             f"No model is written. Even {least:.0%} of the way to the trained weights loses more than the "
             f"margin on {losses}. Give pairs like those to --replay, or lower the recipe's rate."
         )
-    log.info("%s", repr(tables.guard_table(found)))
+    log.info("The guard tried:\n%s", repr(tables.guard_table(found)))
     return found.last
 
 

@@ -213,4 +213,4 @@ def edited(
         for (row, *pair), other in zip(pairs[COLUMNS].itertuples(), others, strict=True)
         for new in EDITS[name](Original(pair[0], pair[1], pair[2], other, random, held_out, language))
     )
-    return pd.DataFrame(islice(rows, size), columns=[*COLUMNS, "source_row"])
+    return pd.DataFrame(islice(rows, size), columns=[*COLUMNS, "source_row"]).astype({"label": "str"})

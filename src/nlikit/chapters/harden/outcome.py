@@ -45,7 +45,7 @@ class Outcome:
     @property
     def entailed_hans(self) -> Difference:
         """Of the imitated subcases or of the others, whichever fares worse."""
-        changes = compare(*(hans_parts(card, self.imitated) for card in (self.before, self.after)))
+        changes = compare(hans_parts(self.before, self.imitated), hans_parts(self.after, self.imitated))
         entailed = (change for group, change in changes.items() if "non-" not in group)
         return min(entailed, key=attrgetter("difference"))
 

@@ -87,12 +87,14 @@ class Blend(Predictor):
     more_runs: tuple[Run, ...] = ()
 
     def network(self, study: Results) -> "Network":
+        import torch
+
         from nlikit.models.weights import restore, trained_weights
 
         ends = [trained_weights(run.trained(study)) for run in (self.run, *self.more_runs)]
         network = self.run.untrained(study)
         start = trained_weights(network)
-        end = {name: sum(weights[name] for weights in ends) / len(ends) for name in start}
+        end = {name: torch.stack([weights[name] for weights in ends]).mean(0) for name in start}
         restore(network, {name: start[name].lerp(end[name], self.share) for name in start})
         return network.eval()
 
