@@ -8,8 +8,9 @@ from nlikit.report.findings import Judgement, Mark
 
 _LONGEST_AXIS = 20  # points
 _KEY = (
-    '<p class="key"><span class="ours">●</span> ours, with its 95% interval '
-    '<span class="paper">◆</span> the paper’s † one seed</p>'
+    '<p class="key"><span><span class="ours">●</span> ours, with its 95% interval</span> '
+    '<span><span class="paper">◆</span> the paper’s</span> <span>† one seed</span> '
+    "<span>A value beyond the axis stands at its end.</span></p>"
 )
 
 
