@@ -30,5 +30,7 @@ sphinx:
     default_role: literal
     myst_heading_anchors: 3
     nb_merge_streams: true
+    nb_code_prompt_show: Show the code
+    nb_code_prompt_hide: Hide the code
     html_static_path: [book/static]
     html_css_files: [book.css]

@@ -6,13 +6,18 @@ from sphinx.application import Sphinx
 from sphinx.writers.html5 import HTML5Translator
 
 
+def _mathml(node: nodes.Element, display: str) -> str:
+    # TeX leaves room around the name of an operator, and browsers do not.
+    return convert(node.astext().replace(r"\log ", r"\,\log\,"), display=display)
+
+
 def _inline(writer: HTML5Translator, node: nodes.Element) -> None:
-    writer.body.append(convert(node.astext()))
+    writer.body.append(_mathml(node, "inline"))
     raise nodes.SkipNode
 
 
 def _block(writer: HTML5Translator, node: nodes.Element) -> None:
-    writer.body.append(f'<div class="equation">{convert(node.astext(), display="block")}</div>')
+    writer.body.append(f'<div class="equation">{_mathml(node, "block")}</div>')
     raise nodes.SkipNode
 
 
