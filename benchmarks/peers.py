@@ -17,7 +17,7 @@ os.environ["CI"] = "true"
 
 Labeller = Callable[[pd.DataFrame, int], list[str]]
 EXPORTS = cache_dir() / "exports"
-INPUTS = ("input_ids", "attention_mask")
+INPUTS = ["input_ids", "attention_mask"]
 
 
 def pipeline(model: str) -> Labeller:
@@ -81,8 +81,10 @@ def export(model: str, calibration: pd.DataFrame) -> None:
     plain = _file(model, "float.onnx")
     plain.parent.mkdir(parents=True, exist_ok=True)
     batches = [_encoded(AutoTokenizer.from_pretrained(model), calibration)]
+    # NNCF does not recognise the graph of fused attention, and would round its mask.
+    options = {"dtype": torch.float32, "attn_implementation": "eager"}
     torch.onnx.export(
-        AutoModelForSequenceClassification.from_pretrained(model, dtype=torch.float32).eval(),
+        AutoModelForSequenceClassification.from_pretrained(model, **options).eval(),
         kwargs={name: torch.from_numpy(values) for name, values in batches[0].items()},
         f=plain,
         input_names=INPUTS,
