@@ -142,6 +142,7 @@ def conclusion(outcome: Outcome) -> Prose:
         "**Hardening.** Training on imitations of the attacks",
         moves(outcome["adversarial"], "the adversarial average") + ".",
         f"Of five ordinary sets, {worst} fares worst: {signed(outcome[worst])}.",
+        f"ANLI, which no edit imitates, changes by {signed(outcome['ANLI'])}.",
     )
 
 
