@@ -94,7 +94,6 @@ profile:
     timed: true
     variants:
       faster rate: {training: {rate: 3.5e-4}}
-      mean of three runs: {runs: 3}
     tried:  # of the narrow recipe, which the released notebook shows
       smaller, slower: &smaller
         pairs: {replay: 2400, true clauses: 1000, unsupported clauses: 200, typos: 0, swap: 1200}
