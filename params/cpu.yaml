@@ -91,7 +91,7 @@ profile:
     more_models: [cross-encoder/nli-deberta-v3-xsmall]
     teacher: cross-encoder/nli-deberta-v3-base
     test_rows: 3000
-    timed: true
+    timed: false
     variants:
       faster rate: {training: {rate: 3.5e-4}}
     tried:  # of the narrow recipe, which the released notebook shows
