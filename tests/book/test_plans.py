@@ -1,6 +1,7 @@
 """The `paper` profile lists every run of the paper, which is checked without training any."""
 
 from nlikit.chapters.augment.quality import can_judge
+from nlikit.chapters.harden.guard import Kept
 from nlikit.chapters.harden.ingredients import FAMILIES
 from nlikit.report import paper_table
 from nlikit.runs.plan import planned, runs_in
@@ -83,7 +84,10 @@ def test_chapter_7_trains_ten_models_a_protocol_and_never_tests_on_mnli_matched(
 
 def test_chapter_8_searches_and_guards_on_no_test_split_and_leaves_out_each_family():
     found = plan("08_harden", profile="cpu")
-    sources = {(rows.corpus, rows.split) for rows in specs_in(found["dev_sets"]) if isinstance(rows, Rows)}
+    # SICK's test split is named only as the pairs to leave out.
+    assert found["kept"]["SICK train"].test == Rows(corpus="sick", split="test")
+    drawn = [one.data.data if isinstance(one.data, Kept) else one.data for one in found["dev_sets"]]
+    sources = {(rows.corpus, rows.split) for rows in specs_in(drawn) if isinstance(rows, Rows)}
     assert sources == {
         ("mnli", "dev_matched"),
         ("snli", "dev"),
