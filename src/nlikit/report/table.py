@@ -24,6 +24,7 @@ _STYLE = """<style>
 .nlikit-table small {display: block; font-size: .84em; opacity: .75; font-weight: normal}
 .nlikit-table p {font-size: .82rem; margin: .5em 0 0; opacity: .85}
 .nlikit-table tr:has(> :nth-child(10)) > * {padding-inline: .22em; font-size: .94em}
+.nlikit-table tr:has(> :nth-child(14)) > .stacked {writing-mode: vertical-rl; vertical-align: middle}
 .nlikit-table .up {background: #0072b233} .nlikit-table .down {background: #d55e0033}
 @media (max-width: 899px) {
   .nlikit-table tr > :first-child {position: sticky; left: 0; z-index: 1;

@@ -14,7 +14,7 @@ from nlikit.report.names import titled
 from nlikit.report.plots import SERIES, Plot, panels, whose_card
 from nlikit.report.prose import Prose, headline, moves, signed
 from nlikit.report.scores import caption, difference_cell
-from nlikit.report.table import Table, verdict_cell
+from nlikit.report.table import Cell, Table, verdict_cell
 from nlikit.scoring.comparison import Difference, compare
 from nlikit.scoring.scorecard import Scorecard
 
@@ -56,9 +56,10 @@ def outcome_table(outcomes: Mapping[str, Outcome]) -> Table:
 
     def column(outcome: Outcome) -> dict[str, object]:
         changes = compare(outcome.before, outcome.after, list(filter(outcome.after.__contains__, names)))
-        distances = (f"{one.last.share:.0%}" if one.passed else "refused" for one in outcome.guards)
+        distances = [f"{one.last.share:.0%}" if one.passed else "refused" for one in outcome.guards]
+        first, *later = distances or ["no guard"]
         return (
-            {"distance": ", ".join(distances) or "no guard"}
+            {"distance": Cell(first, tuple(later))}
             | {
                 f"{name} average" if name.islower() else name: difference_cell(one)
                 for name, one in changes.items()
@@ -69,7 +70,7 @@ def outcome_table(outcomes: Mapping[str, Outcome]) -> Table:
     method = (
         "Changes from each column's own start, with paired 95% intervals. * is significant after Holm's "
         "correction down the column. The last row is the imitated subcases or the others, whichever is "
-        "worse. A refused model is shown at the least distance."
+        "worse. Each seed has its own distance, and a refused model is shown at the least."
     )
     cells = pd.DataFrame(map(column, outcomes.values()), list(outcomes)).T.fillna("–")
     return Table(cells, caption({name: one.after for name, one in outcomes.items()}, names, method))
