@@ -55,3 +55,9 @@ def test_a_generated_book_says_so_before_its_findings():
     assert headlines([chapter]).index("Every figure in it is synthetic") < headlines([chapter]).index(
         "Found."
     )
+
+
+def test_a_note_that_systems_share_stands_once():
+    answers = {"first": ["entailment"] * 100, "sound": GOLD, "second": ["entailment"] * 100}
+    notes = report.notes({name: tiny.card(GOLD, given, name="RTE") for name, given in answers.items()})
+    assert notes.markdown == "- **first and second.** The model predicts entailment for every row of RTE."

@@ -89,7 +89,12 @@ def changes(cards: Mapping[str, Scorecard], names: Sequence[str], against: str =
 
 
 def notes(cards: Mapping[str, Scorecard]) -> Prose | None:
-    lines = [f"- **{name}.** {' '.join(card.notes())}" for name, card in cards.items() if card.notes()]
+    """Each note once, after the systems that it is true of."""
+    systems: dict[str, list[str]] = {}
+    for name, card in cards.items():
+        for note in card.notes():
+            systems.setdefault(note, []).append(name)
+    lines = [f"- **{listed(names)}.** {note}" for note, names in systems.items()]
     return Prose("\n".join(lines)) if lines else None
 
 

@@ -133,7 +133,7 @@ class Scored:
                 fault = (
                     "answers contradiction, which counts as wrong on {} since no pair there has that label"
                 )
-                found[f"{fault} (--two-way counts it as not entailed)"] += 1
+                found[f"{fault} (`--two-way` counts it as not entailed)"] += 1
             elif not built_to_defeat and self._below_chance(int(right.sum())):
                 found["is far below chance on {}, as it would be with its labels in the wrong order"] += 1
         return [

@@ -69,7 +69,7 @@ def outcome_table(outcomes: Mapping[str, Outcome]) -> Table:
 
     method = (
         "Changes from each column's own start, with paired 95% intervals. * is significant after Holm's "
-        "correction down the column. The last row is the imitated subcases or the others, whichever is "
+        "correction down the column. Entailed HANS is the imitated subcases or the others, whichever is "
         "worse. Each seed has its own distance, and a refused model is shown at the least."
     )
     cells = pd.DataFrame(map(column, outcomes.values()), list(outcomes)).T.fillna("–")
