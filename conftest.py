@@ -25,6 +25,7 @@ def pytest_configure(config):
 
 
 def pytest_collectstart(collector):
-    # Progress and notices are not results.
+    # Progress, notices and a table's style sheet are not results.
     if hasattr(collector, "skip_compare"):
         collector.skip_compare += ("stderr",)
+        collector.sanitize_patterns["(?s)<style>.*?</style>"] = ""
