@@ -35,10 +35,11 @@ def nlikit(model: str, fast: bool = False) -> peers.Labeller:
 
 
 ROUNDED = peers.ROUNDED | {"nlikit --fast": partial(nlikit, fast=True)}
+UNTUNED = {"pipeline, untuned": peers.pipeline, "CrossEncoder, untuned": peers.cross_encoder}
+# The batch sizes that are not searched for: nlikit has none, and an untuned peer keeps its default.
+FIXED_BATCH = {"nlikit": 0, "nlikit --fast": 0, "pipeline, untuned": 1, "CrossEncoder, untuned": 32}
 CASES = {
-    "MiniLM": Case(
-        "cross-encoder/nli-MiniLM2-L6-H768", 1, {"pipeline": peers.pipeline} | peers.EXACT, ROUNDED
-    ),
+    "MiniLM": Case("cross-encoder/nli-MiniLM2-L6-H768", 1, UNTUNED | peers.EXACT, ROUNDED),
     "DeBERTa-v3": Case("cross-encoder/nli-deberta-v3-xsmall", 1, peers.EXACT, ROUNDED),
     # With a random head every call is close, which says nothing about --fast.
     "ModernBERT": Case(UNTRAINED, 1 / 4, peers.EXACT, peers.ROUNDED),
@@ -77,9 +78,10 @@ def compare(corpora: Mapping[str, pd.DataFrame], rounds: int, peak: float) -> It
         for corpus, rows in corpora.items():
             pairs = rows.head(round(case.share * len(rows)))
             loaders = {"nlikit": nlikit, **case.exact, **case.rounded}
-            batches = {
-                way: 0 if "nlikit" in way else timing.isolated(best_batch, load, case.model, pairs[::4])
+            batches = FIXED_BATCH | {
+                way: timing.isolated(best_batch, load, case.model, pairs[::4])
                 for way, load in loaders.items()
+                if way not in FIXED_BATCH
             }
             ways = {
                 way: partial(contender, load, case.model, pairs, batches[way])
