@@ -37,7 +37,7 @@ class Handler(BaseHTTPRequestHandler):
         elif "/resolve/" in path:
             body = (commits[commit] / path.partition(f"{commit}/")[2]).read_bytes()
         else:
-            commit = sha((path.partition("/revision/")[2] or "main").encode())
+            commit = sha((path.partition("/revision/")[2] or server.default).encode())
             fault = fault or (None if commit in commits else 404)
             body = json.dumps({"id": "org/name", "sha": commit}).encode()
         self.send_response(fault if isinstance(fault, int) else 200)
@@ -61,6 +61,7 @@ class Handler(BaseHTTPRequestHandler):
 def hub(monkeypatch, tmp_path):
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     server.root, server.fault, server.faulty = tmp_path / "revisions", None, ""
+    server.default = "main"
     (server.root / "main").mkdir(parents=True)
     url = f"http://127.0.0.1:{server.server_port}"
     for name in [name for name in os.environ if name.lower().endswith("_proxy") or name == "HF_HUB_OFFLINE"]:
@@ -106,6 +107,17 @@ def test_a_revision_and_a_subfolder_are_fetched_and_nothing_else(hub):
         locate("org/name@v3")
     with pytest.raises(InputError, match=r"no config\.json"):
         locate("org/name/large")
+
+
+def test_a_bare_name_is_the_commit_that_transformers_loads_and_stays_so_offline(hub, monkeypatch):
+    tiny.save(tiny.classifier(seed=0), hub.root / "main")
+    tiny.save(model := tiny.classifier(seed=1), hub.root / "latest")
+    hub.default = "latest"
+    tiny.assert_scores_as("org/name", tiny.plain(model))
+    online = locate("org/name")
+    download.cache_clear()
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    assert locate("org/name") == online
 
 
 def test_a_trainers_checkpoint_takes_the_tokeniser_above_it(hub):

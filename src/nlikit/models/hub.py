@@ -18,7 +18,7 @@ _NAME = re.compile(
 @cache
 def download(name: str, patterns: tuple[str, ...], above: bool = False) -> Path:
     """The folder that `org/name[/subfolder][@revision]` names, or the one `above` it, with these files."""
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import HfApi, snapshot_download
     from huggingface_hub.utils import disable_progress_bars
 
     parts = _NAME.fullmatch(name)
@@ -27,9 +27,13 @@ def download(name: str, patterns: tuple[str, ...], above: bool = False) -> Path:
     folders = f"{parts['before']}{parts['after'] or ''}".split("/")[1 : -1 if above else None]
     inside = "".join(f"{folder}/" for folder in folders)
     with download_errors(f"{name} from the model hub", "It is not a folder either."), disable_progress_bars():
+        # As transformers resolves it, so that both load one commit. A mirror's `main` can name an older one.
+        revision = HfApi().resolve_revision(
+            parts["repository"], revision=parts["revision"] and unquote(parts["revision"])
+        )
         snapshot = snapshot_download(
             parts["repository"],
-            revision=parts["revision"] and unquote(parts["revision"]),
+            revision=revision,
             allow_patterns=[inside + pattern for pattern in patterns],
             ignore_patterns=[f"{inside}*/*"],
         )
