@@ -35,11 +35,14 @@ class Handler(BaseHTTPRequestHandler):
             files = [file for file in commits[commit].rglob("*") if file.is_file()]
             body = json.dumps([self.entry(file, commits[commit]) for file in files]).encode()
         elif "/resolve/" in path:
-            body = (commits[commit] / path.partition(f"{commit}/")[2]).read_bytes()
+            revision, _, name = path.partition("/resolve/")[2].partition("/")
+            commit = commit or sha(revision.encode())
+            file = commits.get(commit, server.root) / name
+            body, fault = (file.read_bytes(), fault) if file.is_file() else (b"", 404)
         else:
-            commit = sha((path.partition("/revision/")[2] or server.default).encode())
+            commit = sha((path.partition("/revision/")[2] or "main").encode())
             fault = fault or (None if commit in commits else 404)
-            body = json.dumps({"id": "org/name", "sha": commit}).encode()
+            body = json.dumps({"id": "org/name", "sha": server.stale or commit}).encode()
         self.send_response(fault if isinstance(fault, int) else 200)
         for name, value in {"Content-Length": len(body), "ETag": sha(body), "X-Repo-Commit": commit}.items():
             self.send_header(name, value)
@@ -60,8 +63,7 @@ class Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def hub(monkeypatch, tmp_path):
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    server.root, server.fault, server.faulty = tmp_path / "revisions", None, ""
-    server.default = "main"
+    server.root, server.fault, server.faulty, server.stale = tmp_path / "revisions", None, "", None
     (server.root / "main").mkdir(parents=True)
     url = f"http://127.0.0.1:{server.server_port}"
     for name in [name for name in os.environ if name.lower().endswith("_proxy") or name == "HF_HUB_OFFLINE"]:
@@ -109,10 +111,9 @@ def test_a_revision_and_a_subfolder_are_fetched_and_nothing_else(hub):
         locate("org/name/large")
 
 
-def test_a_bare_name_is_the_commit_that_transformers_loads_and_stays_so_offline(hub, monkeypatch):
-    tiny.save(tiny.classifier(seed=0), hub.root / "main")
-    tiny.save(model := tiny.classifier(seed=1), hub.root / "latest")
-    hub.default = "latest"
+def test_a_mirror_that_names_an_older_commit_gives_the_one_it_serves_and_then_offline(hub, monkeypatch):
+    tiny.save(model := tiny.classifier(), hub.root / "main")
+    hub.stale = sha(b"older")
     tiny.assert_scores_as("org/name", tiny.plain(model))
     online = locate("org/name")
     download.cache_clear()

@@ -1,6 +1,7 @@
 """Fetching a checkpoint's files from the model hub."""
 
 import re
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from urllib.parse import unquote
@@ -18,7 +19,7 @@ _NAME = re.compile(
 @cache
 def download(name: str, patterns: tuple[str, ...], above: bool = False) -> Path:
     """The folder that `org/name[/subfolder][@revision]` names, or the one `above` it, with these files."""
-    from huggingface_hub import HfApi, snapshot_download
+    from huggingface_hub import hf_hub_download, snapshot_download
     from huggingface_hub.utils import disable_progress_bars
 
     parts = _NAME.fullmatch(name)
@@ -26,15 +27,24 @@ def download(name: str, patterns: tuple[str, ...], above: bool = False) -> Path:
         raise InputError(f"{name} is not a folder, nor a name on the model hub like org/name@revision.")
     folders = f"{parts['before']}{parts['after'] or ''}".split("/")[1 : -1 if above else None]
     inside = "".join(f"{folder}/" for folder in folders)
+    repository, revision = parts["repository"], parts["revision"] and unquote(parts["revision"])
     with download_errors(f"{name} from the model hub", "It is not a folder either."), disable_progress_bars():
-        # As transformers resolves it, so that both load one commit. A mirror's `main` can name an older one.
-        revision = HfApi().resolve_revision(
-            parts["repository"], revision=parts["revision"] and unquote(parts["revision"])
-        )
+        commit = _served_commit(repository, revision)
         snapshot = snapshot_download(
-            parts["repository"],
-            revision=revision,
+            repository,
+            revision=commit or revision,
             allow_patterns=[inside + pattern for pattern in patterns],
             ignore_patterns=[f"{inside}*/*"],
         )
+        if commit:  # This notes in the cache which commit the name stands for, for use offline.
+            hf_hub_download(repository, "config.json", revision=revision)
     return Path(snapshot, inside)
+
+
+def _served_commit(repository: str, revision: str | None) -> str | None:
+    """Asked of a file, since a mirror's API can name an older commit, which it cannot list."""
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+
+    with suppress(Exception):  # The download then reads the cache, or says what is wrong.
+        return get_hf_file_metadata(hf_hub_url(repository, "config.json", revision=revision)).commit_hash
+    return None
