@@ -69,7 +69,6 @@ profile:
 
   merge:
     learner: MiniLM-upper
-    seeds: [0]
     rows: {DNLI: 2500, ANLI: 1629, SNLI: 5494, MNLI: 3927}  # 1% of each
     ensemble: [MiniLM-upper, ESIM, DAM]
 
@@ -82,7 +81,7 @@ profile:
 
   protocols:
     learner: MiniLM-upper
-    seeds: [0]
+    seeds: [0]  # The protocols are compared on ten more models each, with a seed apiece.
     rounds: 1
 
   harden:
