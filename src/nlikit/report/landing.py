@@ -67,7 +67,13 @@ def effect_plot(chapters: Sequence[Chapter]) -> Plot | None:
     image = axes.imshow(differences, cmap=colours, vmin=-_FULL_COLOUR, vmax=_FULL_COLOUR, aspect="auto")
     for (row, column), value in np.ndenumerate(differences):
         sure = bool(significant.iloc[row, column])
-        ink = "w" if value > 0.7 * _FULL_COLOUR else "k" if sure or value < -0.5 * _FULL_COLOUR else "#555555"
+        ink = (
+            "w"
+            if value > 0.7 * _FULL_COLOUR
+            else "k"
+            if sure or abs(value) > 0.4 * _FULL_COLOUR
+            else "#555555"
+        )
         text = (
             "·" if np.isnan(value) else number(value, signed=True, digits=0).replace("+0", "0") + "*" * sure
         )
