@@ -66,14 +66,8 @@ def effect_plot(chapters: Sequence[Chapter]) -> Plot | None:
     colours = LinearSegmentedColormap.from_list("effect", [VERMILION, "w", BLUE])
     image = axes.imshow(differences, cmap=colours, vmin=-_FULL_COLOUR, vmax=_FULL_COLOUR, aspect="auto")
     for (row, column), value in np.ndenumerate(differences):
-        sure = bool(significant.iloc[row, column])
-        ink = (
-            "w"
-            if value > 0.7 * _FULL_COLOUR
-            else "k"
-            if sure or abs(value) > 0.4 * _FULL_COLOUR
-            else "#555555"
-        )
+        sure, depth = bool(significant.iloc[row, column]), value / _FULL_COLOUR
+        ink = "w" if depth > 0.7 else "k" if sure or abs(depth) > 0.4 else "#555555"
         text = (
             "·" if np.isnan(value) else number(value, signed=True, digits=0).replace("+0", "0") + "*" * sure
         )
