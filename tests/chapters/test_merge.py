@@ -81,7 +81,7 @@ def test_a_profile_without_the_chapters_section_still_loads_and_says_what_is_mis
     assert Study(older).seeds == (0,)
     with pytest.raises(InputError, match="no section `merge`"):
         Study(older, chapter="merge")
-    assert [Study("cpu", chapter=name).seeds for name in ("merge", "select")] == [(0,), (0, 1, 2)]
+    assert [Study("cpu", chapter=name).seeds for name in ("protocols", "merge")] == [(0,), (0, 1, 2)]
 
 
 def test_a_checkpoint_does_not_take_a_classic_models_settings(study):
