@@ -7,7 +7,7 @@ from operator import attrgetter
 import pandas as pd
 
 from nlikit.chapters.harden.guard import Guarded
-from nlikit.chapters.harden.tables import hans_parts
+from nlikit.chapters.harden.tables import hans_parts, in_time
 from nlikit.report.claims import mark_of
 from nlikit.report.findings import Judgement
 from nlikit.report.names import titled
@@ -118,12 +118,7 @@ def targets(
             kept = not weak.written or weak["generalisation"].difference >= -LOSS
             text = f"The weak model's generalisation falls by at most {LOSS} point, or no model is written"
             yield _judged(text, weak["generalisation"], kept, "refused" * (not weak.written))
-        text = f"The command takes at most {MINUTES} minutes on two cores"
-        if timed and timed["cores"] <= 2:
-            verdict = "met" if timed["minutes"] <= MINUTES else "not met"
-            yield Judgement(text, f"{timed['minutes']:.1f} minutes", verdict, of_a_paper=False)
-        else:
-            yield Judgement(text, "", "not measured", of_a_paper=False)
+        yield in_time(timed, MINUTES)
 
     found = tuple(judged())
     rows = {

@@ -144,11 +144,7 @@ def target_table(before: Scorecard, after: Scorecard, timed: Mapping[str, float]
         f"MNLI falls by at most {MNLI_MARGIN} point": (signed(mnli), _met(mnli.difference >= -MNLI_MARGIN)),
     }
     found = [Judgement(part, *result, gain.provisional, of_a_paper=False) for part, result in scored.items()]
-    found.append(
-        Judgement(
-            f"The command takes at most {MINUTES} minutes on two cores", *_in_time(timed), of_a_paper=False
-        )
-    )
+    found.append(in_time(timed, MINUTES))
     rows = {
         part.claim: {"measured": part.measured, "verdict": verdict_cell(part.verdict, part.provisional)}
         for part in found
@@ -174,11 +170,11 @@ def _none_worse(changes: Mapping[str, Difference], after: Scorecard) -> tuple[st
     return "; ".join([f"yes: {len(sets['yes'])} sets", *others]), verdict
 
 
-def _in_time(timed: Mapping[str, float] | None) -> tuple[str, str]:
-    if not timed:
-        return "", "not measured"
-    verdict = _met(timed["minutes"] <= MINUTES) if timed["cores"] <= 2 else "not measured"
-    return f"{timed['minutes']:.1f} minutes on {timed['cores']:g} cores", verdict
+def in_time(timed: Mapping[str, float] | None, minutes: int) -> Judgement:
+    text = f"The command takes at most {minutes} minutes on two cores"
+    measured = f"{timed['minutes']:.1f} minutes on {timed['cores']:g} cores" if timed else ""
+    verdict = _met(timed["minutes"] <= minutes) if timed and timed["cores"] <= 2 else "not measured"
+    return Judgement(text, measured, verdict, of_a_paper=False)
 
 
 def _met(condition: bool) -> str:
