@@ -27,6 +27,11 @@ profile:
     MiniLM-upper:  # The same, for chapters with many runs: its lower half is computed once for them all.
       network: {model: cross-encoder/ms-marco-MiniLM-L6-v2, frozen_layers: 3, dropout: 0}
       training: {epochs: 1, rate: 3.0e-4, checks: 2}
+    RoBERTa-upper:  # No NLI either. Of its lower nine layers, seven are computed once for all runs.
+      network: {model: FacebookAI/roberta-base, layers: 9, frozen_layers: 7, dropout: 0}
+      training: {epochs: 1, rate: 4.0e-4, checks: 1}
+      rows: 12800
+      for_other_models: MiniLM-warm
     MiniLM-warm:  # Already trained on SNLI and MNLI. The last step is kept: selection would favour the start.
       network: {model: cross-encoder/nli-MiniLM2-L6-H768, frozen_layers: 4, dropout: 0}
       training: {epochs: 1, rate: 5.0e-5, checks: 1}
@@ -50,8 +55,8 @@ profile:
       - {checkpoint: {name: google/flan-t5-base, prompt: default}, seen: "MNLI, SNLI, ANLI, RTE and more", rows: 150}
 
   debias:
-    learner: MiniLM-warm
-    second_stage: true
+    learner: RoBERTa-upper
+    finished_learner: MiniLM-warm
     hypothesis_learner: MiniLM-hypothesis
     bias_rows: 76800
     test_rows: {IS-SD: 3000}

@@ -21,6 +21,7 @@ from nlikit.models.classic import CLASSIC
 from nlikit.report import Table
 from nlikit.runs.results import Results
 from nlikit.runs.store import Store
+from nlikit.study import Study
 
 HERE = Path(__file__).parent
 STORED = HERE / "stored"
@@ -31,6 +32,13 @@ def test_its_notebooks_replay(notebook):
     shown = tiny.run_cells(notebook, profile="cpu", mode="replay")["shown"]
     (verdicts,) = [table for table in shown if isinstance(table, Table) and table.verdicts]
     assert len(verdicts.verdicts) >= 2 and verdicts.caption.startswith("Measured by nlikit on real corpora.")
+
+
+def test_a_checkpoint_given_to_chapter_2_is_trained_as_it_was():
+    study = Study("cpu")
+    run = study.baseline(study.profile.debias.learner, "some/six-layer-checkpoint")
+    assert (run.network.layers, run.network.frozen_layers) == (None, 4)
+    assert (run.data.size, run.training.rate) == (3200, 5e-5)
 
 
 def test_its_examples_of_extending_run(tmp_path, monkeypatch):

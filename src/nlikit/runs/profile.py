@@ -23,6 +23,8 @@ class Learner(Spec):
     training: Training = Training()
     corpus: str = "MNLI"
     rows: Size = None
+    # The learner whose settings another model takes, where these suit only this checkpoint.
+    for_other_models: str | None = None
 
 
 class Section(Spec):

@@ -51,6 +51,8 @@ class Study(Results):
     def baseline(self, learner: str, model: str | None = None) -> Run:
         """The profile's `learner`, trained with the plain loss. `model` replaces its checkpoint."""
         chosen = self.profile.learners[choose("learner", learner, self.profile.learners)]
+        if model and model != chosen.network.model and chosen.for_other_models:
+            chosen = self.profile.learners[choose("learner", chosen.for_other_models, self.profile.learners)]
         if model and bool(chosen.network.vectors) != (classic := _is_classic(model)):
             # A classic model's settings would wreck a checkpoint, so each takes the first of its own kind's.
             alike = (one for one in self.profile.learners.values() if bool(one.network.vectors) == classic)
