@@ -81,7 +81,7 @@ profile:
     learner: MiniLM-cold
 
   probe:
-    model: cross-encoder/nli-MiniLM2-L6-H768
+    model: MiniLM-cold
     rows: 3200
 
   protocols:
