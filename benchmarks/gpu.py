@@ -15,6 +15,7 @@ import timing
 import torch
 import training
 import transformers
+from sentence_transformers import CrossEncoder
 
 from nlikit.data.labels import CLASSES
 from nlikit.models.classifier import Classifier
@@ -24,8 +25,27 @@ from nlikit.runs.provenance import hardware
 from nlikit.training.loop import train
 from nlikit.training.objective import Objective
 
+SPECIAL = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
 WORDS = [f"w{number}" for number in range(30_000)]
-SHAPES = {"BERT-base": (12, 768), "BERT-large": (24, 1024)}
+CONFIGS = {
+    "BERT-base": transformers.BertConfig(),
+    "BERT-large": transformers.BertConfig(
+        num_hidden_layers=24, hidden_size=1024, num_attention_heads=16, intermediate_size=4096
+    ),
+    "DeBERTa-v3-base": transformers.DebertaV2Config(
+        num_hidden_layers=12,
+        hidden_size=768,
+        num_attention_heads=12,
+        intermediate_size=3072,
+        relative_attention=True,
+        position_buckets=256,
+        norm_rel_ebd="layer_norm",
+        share_att_key=True,
+        pos_att_type=["p2c", "c2p"],
+        position_biased_input=False,
+    ),
+    "ModernBERT-base": transformers.ModernBertConfig(classifier_pooling="mean", pad_token_id=0),
+}
 Work = Callable[[pd.DataFrame], object]
 
 
@@ -40,27 +60,24 @@ def random_pairs(count: int, seed: int) -> pd.DataFrame:
     return pd.DataFrame({"premise": texts(21, 0.65), "hypothesis": texts(12, 0.4), "label": labels})
 
 
-def save_random_model(layers: int, width: int, folder: str) -> None:
-    vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *WORDS]
-    shape = {"hidden_size": width, "num_attention_heads": width // 64, "intermediate_size": 4 * width}
-    config = transformers.BertConfig(vocab_size=len(vocabulary), num_hidden_layers=layers, **shape)
+def save_random_model(config: transformers.PreTrainedConfig, folder: str) -> None:
+    config.id2label = dict(enumerate(CLASSES))
     with quiet_transformers():
-        transformers.BertModel(config).save_pretrained(folder)
-    transformers.BertTokenizer({word: n for n, word in enumerate(vocabulary)}).save_pretrained(folder)
+        transformers.AutoModelForSequenceClassification.from_config(config).save_pretrained(folder)
+    inputs = ["input_ids", "attention_mask", *["token_type_ids"] * (config.model_type == "bert")]
+    vocabulary = {word: number for number, word in enumerate(SPECIAL + WORDS)}
+    tokenizer = transformers.BertTokenizer(vocabulary, model_input_names=inputs, model_max_length=512)
+    tokenizer.save_pretrained(folder)
 
 
 def nlikit_inference(folder: str) -> Work:
     return Classifier(partial(load_trainable, folder), None, CLASSES, "mixed").predict
 
 
-def pipeline_inference(folder: str) -> Work:
-    network = load_trainable(folder)
-    model = network.model.to(torch.bfloat16)
-    classify = transformers.pipeline(
-        "text-classification", model, tokenizer=network.tokenizer, batch_size=256
-    )
-    return lambda pairs: classify(
-        [{"text": row.premise, "text_pair": row.hypothesis} for row in pairs.itertuples()]
+def cross_encoder_inference(folder: str, batch: int) -> Work:
+    encoder = CrossEncoder(folder, model_kwargs={"dtype": torch.bfloat16})
+    return lambda pairs: encoder.predict(
+        list(zip(pairs.premise, pairs.hypothesis, strict=True)), batch_size=batch
     )
 
 
@@ -94,13 +111,14 @@ def main(rounds: int = 2) -> None:
     print(
         f"{timing.isolated(hardware)}, torch {torch.__version__}, transformers {transformers.__version__}\n"
     )
+    encoders = {f"CrossEncoder, {size}": partial(cross_encoder_inference, batch=size) for size in (32, 512)}
     cases = {
-        "inference": (20_000, {"pipeline": pipeline_inference, "nlikit": nlikit_inference}),
-        "training": (4_800, {"Trainer": trainer_training, "nlikit": nlikit_training}),
+        "inference": (20_000, encoders | {"nlikit": nlikit_inference}),
+        "training": (3_200, {"Trainer": trainer_training, "nlikit": nlikit_training}),
     }
-    for name, shape in SHAPES.items():
+    for name, config in CONFIGS.items():
         with TemporaryDirectory() as folder:
-            timing.isolated(save_random_model, *shape, folder)
+            timing.isolated(save_random_model, config, folder)
             for case, (rows, ways) in cases.items():
                 contenders = {who: partial(warmed_up, way, folder, rows) for who, way in ways.items()}
                 timing.show(f"{name}, {case}", timing.alternate(contenders, rounds), rows)
