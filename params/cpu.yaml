@@ -64,9 +64,8 @@ profile:
     strength_seeds: [0, 1, 2, 3, 4, 5, 6]
 
   augment:
-    learner: MiniLM-warm
-    second_stage: true
-    rows: 3200
+    learner: RoBERTa-upper
+    rows: 6400  # Doubled, they are as many as in chapter 2.
     models: {teacher: FacebookAI/roberta-large-mnli, to_english: google/flan-t5-small}
     judge: facebook/bart-large-mnli
     judged_rows: 300

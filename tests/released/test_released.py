@@ -34,9 +34,10 @@ def test_its_notebooks_replay(notebook):
     assert len(verdicts.verdicts) >= 2 and verdicts.caption.startswith("Measured by nlikit on real corpora.")
 
 
-def test_a_checkpoint_given_to_chapter_2_is_trained_as_it_was():
+@pytest.mark.parametrize("chapter", ["debias", "augment"])
+def test_a_checkpoint_given_to_a_chapter_is_trained_as_it_was(chapter):
     study = Study("cpu")
-    run = study.baseline(study.profile.debias.learner, "some/six-layer-checkpoint")
+    run = study.baseline(study.profile.section(chapter).learner, "some/six-layer-checkpoint")
     assert (run.network.layers, run.network.frozen_layers) == (None, 4)
     assert (run.data.size, run.training.rate) == (3200, 5e-5)
 
