@@ -30,6 +30,7 @@ class MergeChapter(Section):
     learner: str
     # Of each corpus. One that is left out is used whole.
     rows: dict[Literal["DNLI", "ANLI", "SNLI", "MNLI"], Size] = Field(default_factory=dict)
+    test_rows: dict[str, Size] = Field(default_factory=dict)
     # The mixed ensemble's learners. The single ensemble is three seeds of the first.
     ensemble: tuple[str, ...] = Field(min_length=2)
 
