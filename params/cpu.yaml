@@ -24,14 +24,18 @@ profile:
       network: {model: cross-encoder/ms-marco-MiniLM-L6-v2, dropout: 0}
       training: {epochs: 1, rate: 1.5e-4, checks: 5}
       rows: 9600
-    MiniLM-upper:  # The same, for chapters with many runs: its lower half is computed once for them all.
+    MiniLM-upper:  # The same, with its lower half frozen.
       network: {model: cross-encoder/ms-marco-MiniLM-L6-v2, frozen_layers: 3, dropout: 0}
       training: {epochs: 1, rate: 3.0e-4, checks: 2}
     RoBERTa-upper:  # No NLI either. Of its lower nine layers, seven are computed once for all runs.
-      network: {model: FacebookAI/roberta-base, layers: 9, frozen_layers: 7, dropout: 0}
+      network: &roberta {model: FacebookAI/roberta-base, layers: 9, frozen_layers: 7, dropout: 0}
       training: {epochs: 1, rate: 4.0e-4, checks: 1}
       rows: 12800
       for_other_models: MiniLM-warm
+    RoBERTa-corpora:  # The same, for chapters that compare corpora, with two checkpoints to choose from.
+      network: *roberta
+      training: {epochs: 1, rate: 4.0e-4, checks: 2}
+      for_other_models: MiniLM-upper
     MiniLM-warm:  # Already trained on SNLI and MNLI. The last step is kept: selection would favour the start.
       network: {model: cross-encoder/nli-MiniLM2-L6-H768, frozen_layers: 4, dropout: 0}
       training: {epochs: 1, rate: 5.0e-5, checks: 1}
@@ -72,9 +76,10 @@ profile:
     annotators: [facebook/bart-large-mnli, cross-encoder/nli-MiniLM2-L6-H768, MiniLM-cold]
 
   merge:
-    learner: MiniLM-upper
-    rows: {DNLI: 2500, ANLI: 1629, SNLI: 5494, MNLI: 3927}  # 1% of each
-    ensemble: [MiniLM-upper, ESIM, DAM]
+    learner: RoBERTa-corpora
+    rows: {DNLI: 3750, ANLI: 2444, SNLI: 8241, MNLI: 5890}  # 1.5% of each
+    test_rows: {ANLI: 3200}
+    ensemble: [RoBERTa-corpora, MiniLM-upper, ESIM]
 
   select:
     learner: MiniLM-cold
