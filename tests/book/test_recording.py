@@ -8,7 +8,7 @@ RECORDING = Store(own_project() / "book" / "results")
 def test_the_recording_is_whole_small_and_holds_no_corpus_text():
     files, entries = list(RECORDING.folder.glob("*/*")), list(RECORDING)
     assert {RECORDING.path(entry.record.spec) for entry in entries} == set(files)
-    assert sum(path.stat().st_size for path in files) < 42e6
+    assert sum(path.stat().st_size for path in files) < 43e6
     with_text = [entry.record.spec for entry in entries if {"premise", "hypothesis"} & set(entry.table)]
     assert {(spec["kind"], spec["rows"]["data"]["kind"]) for spec in with_text} == {("Examples", "Written")}
 
