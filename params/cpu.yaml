@@ -89,7 +89,7 @@ profile:
     rows: 3200
 
   protocols:
-    learner: MiniLM-upper
+    learner: RoBERTa-corpora
     seeds: [0]  # The protocols are compared on ten more models each, with a seed apiece.
     rounds: 1
 

@@ -34,12 +34,20 @@ def test_its_notebooks_replay(notebook):
     assert len(verdicts.verdicts) >= 2 and verdicts.caption.startswith("Measured by nlikit on real corpora.")
 
 
-@pytest.mark.parametrize("chapter", ["debias", "augment"])
-def test_a_checkpoint_given_to_a_chapter_is_trained_as_it_was(chapter):
+@pytest.mark.parametrize(
+    ("chapter", "frozen", "rows", "rate"),
+    [
+        ("debias", 4, 3200, 5e-5),
+        ("augment", 4, 3200, 5e-5),
+        ("merge", 3, None, 3e-4),
+        ("protocols", 3, None, 3e-4),
+    ],
+)
+def test_a_checkpoint_given_to_a_chapter_is_trained_as_it_was(chapter, frozen, rows, rate):
     study = Study("cpu")
     run = study.baseline(study.profile.section(chapter).learner, "some/six-layer-checkpoint")
-    assert (run.network.layers, run.network.frozen_layers) == (None, 4)
-    assert (run.data.size, run.training.rate) == (3200, 5e-5)
+    assert (run.network.layers, run.network.frozen_layers) == (None, frozen)
+    assert (run.data.size, run.training.rate) == (rows, rate)
 
 
 def test_its_examples_of_extending_run(tmp_path, monkeypatch):
