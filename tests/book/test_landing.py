@@ -3,7 +3,7 @@ import tiny
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
 from nlikit import report
-from nlikit.report.landing import Chapter, fill_landing_page, forest, headlines
+from nlikit.report.landing import Chapter, claim_count, effect_plot, fill_landing_page, forest, headlines
 from nlikit.report.table import Effect, Headline, Judgement, Mark, metadata
 from nlikit.scoring.scores import TrainedRun
 
@@ -33,13 +33,14 @@ def test_the_page_gathers_the_chapters_findings_and_counts_each_setting(tmp_path
 
     fill_landing_page(page, [tmp_path / "two.ipynb"])
     text = page.read_text()
-    assert "1 claims, the verdict at this scale is “holds” for **1**." in text
+    assert "Of the papers' 1 claims, **0** are undecided wherever they were tested." in text
+    assert "tested at a small scale, the verdict is “holds” for **1**." in text
     assert text.startswith("- It **works**. [Chapter 2](two.ipynb)") and "synthetic" not in text
     assert (
         'href="two.html#claim-it-helps">holds</a>†' in text and 'id="claim-it-helps"' in claims._repr_html_()
     )
     assert (
-        "also tried on a finished model, it is “undecided” for **1**" in text
+        "tested on a finished model, the verdict is “undecided” for **1**" in text
         and (tmp_path / "effects.png").stat().st_size > 1000
     )
 
@@ -72,3 +73,25 @@ def test_runs_that_have_not_learnt_give_no_effect():
     cards["collapsed"].runs = [TrainedRun("key", learnt=False)]
     assert [found.method for found in report.effects(cards).found] == ["sound"]
     assert not report.effects(cards, against="collapsed").found
+
+
+def test_a_claim_counts_as_undecided_only_if_no_setting_decides_it():
+    verdicts = {"A": ["undecided", "holds"], "B": ["undecided", "undecided"], "C": ["undecided"]}
+    found = [
+        Judgement(claim, "", verdict, setting=setting)
+        for claim, given in verdicts.items()
+        for verdict, setting in zip(given, ["from scratch", "on a finished model"], strict=False)
+    ]
+    count = claim_count([Chapter("2. Title", "two.ipynb", [], found, [])])
+    assert count.startswith("Of the papers' 3 claims, **2** are undecided")
+
+
+def test_a_second_stage_is_told_apart_on_the_first_page():
+    cards = {name: tiny.card(GOLD, GOLD, name="RTE") for name in ("control", "swap")}
+    claim = report.claim("It helps", cards, ["swap"], ["RTE"])
+    (verdict,) = report.verdicts([claim], cards["control"], second_stage=True).verdicts
+    assert verdict.setting == "on a finished model"
+
+    effects = [*report.effects(cards).found, *report.effects(cards, second_stage=True).found]
+    axes = effect_plot([Chapter("3. Title", "three.ipynb", effects, [], [])]).figure.axes[0]
+    assert [label.get_text() for label in axes.get_yticklabels()] == ["swap  (3)", "swap  (3, finished)"]

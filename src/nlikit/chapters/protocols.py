@@ -31,6 +31,8 @@ class ProtocolsChapter(Section):
     """Training takes `rounds` rounds of the collection, up to `last_round`, or a sample of `rows` of them."""
 
     learner: str
+    # Whether the learner's checkpoint has been trained on NLI.
+    second_stage: bool = False
     rounds: PositiveInt = 5
     last_round: PositiveInt = 5
     rows: Size = None
@@ -80,7 +82,7 @@ def collection_table(study: Study, runs: Mapping[str, Run]) -> Table:
             "validation pairs": f"{len(study.labels(run.dev)):,}" if run.dev else "–",
             "validation accuracy": number(study.result(run).dev.max()),
         }
-    method = "Each protocol has validation rows of its own, which also chose the checkpoint."
+    method = "Each protocol has validation rows of its own. They choose the checkpoint if a run has several."
     return Table(pd.DataFrame(rows).T, f"{origin(bool(study.generated))} {method}")
 
 

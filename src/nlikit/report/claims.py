@@ -118,9 +118,16 @@ def paper_effect(
 
 
 def verdicts(
-    stated: Iterable[Claim | None], card: Scorecard, note: str = "", finished: Iterable[Claim | None] = ()
+    stated: Iterable[Claim | None],
+    card: Scorecard,
+    note: str = "",
+    finished: Iterable[Claim | None] = (),
+    second_stage: bool = False,
 ) -> Table | Prose:
-    """`card` tells whether the data is synthetic. `finished` has the same claims on a finished model."""
+    """`card` tells whether the data is synthetic. `finished` has the same claims on a finished model.
+
+    With `second_stage`, the models of the `stated` claims knew NLI before, too.
+    """
     if not (claims := list(filter(None, stated))):
         return say("No claim concerns only the methods that were run.")
     second = list(filter(None, finished))
@@ -140,17 +147,17 @@ def verdicts(
                 p = f"margin {one.within:g}" if one.within else _p(found.p)
                 rows[text] |= {"measured": here, "p": p, "verdict": verdict}
             mark = mark_of(found, one.paper, is_correlation=one.digits > 1)
+            where, paper = setting or (FINISHED if second_stage else ""), _published(one)
             reached.append(
-                Judgement(
-                    text, str(here), one.verdict, found.provisional, setting, _published(one), remarks, mark
-                )
+                Judgement(text, str(here), one.verdict, found.provisional, where, paper, remarks, mark)
             )
     methods = {
         False: "Each claim has one test, whose 95% interval gives the verdict for its own setting only.",
         True: "A claim with a margin holds if all of its interval is inside, and is reversed if none is.",
     }
     method = " ".join(methods[kind] for kind in sorted({bool(one.within) for one in claims}))
-    caption = f"{data_origin(scored.test_set for scored in card.sets.values())} {method} {note}".strip()
+    origin = data_origin(scored.test_set for scored in card.sets.values())
+    caption = say(origin, method, "The models knew NLI before." if second_stage else "", note).markdown
     cells = pd.DataFrame(rows).T.fillna("–").rename_axis("claim")
     words = tuple(column for column in cells if column.startswith("verdict"))
     return Table(cells, caption, words, tuple(reached))

@@ -2,10 +2,11 @@
 
 import math
 import os
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ import pandas as pd
 
 from nlikit.cache import digest
 from nlikit.data.evalset import ADVERSARIAL, SET_NAMES
-from nlikit.report.claims import FINISHED, VERDICTS
+from nlikit.report.claims import FINISHED, UNDECIDED, VERDICTS
 from nlikit.report.plots import BLUE, VERMILION, Plot, panels
 from nlikit.report.prose import listed
 from nlikit.report.table import Effect, Headline, Judgement, Mark, findings_in, number, origin, spoken, titled
@@ -49,7 +50,7 @@ def effect_plot(chapters: Sequence[Chapter]) -> Plot | None:
     from matplotlib.colors import LinearSegmentedColormap
 
     table = pd.DataFrame(
-        {"chapter": chapter.title.partition(" ")[0]} | effect._asdict()
+        {"chapter": chapter.title.partition(".")[0] + ", finished" * effect.second_stage} | effect._asdict()
         for chapter in chapters
         for effect in chapter.effects
     )
@@ -80,34 +81,36 @@ def effect_plot(chapters: Sequence[Chapter]) -> Plot | None:
     axes.set_xticks(
         range(len(names)), map(titled, names), rotation=50, ha="left", rotation_mode="anchor", size=8.5
     )
-    axes.set_yticks(
-        range(len(rows)), [f"{method}  ({chapter[:-1]})" for chapter, _, method in rows], size=8.5
-    )
+    axes.set_yticks(range(len(rows)), [f"{method}  ({chapter})" for chapter, _, method in rows], size=8.5)
     axes.set(xlabel="Test set: adversarial, then ordinary", ylabel="Method (chapter)")
     axes.xaxis.set(ticks_position="top", label_position="top")
     axes.spines[:].set_visible(False)
     figure.colorbar(image, label="Change in score (points)", extend="both", shrink=0.5, pad=0.015)
-    baselines = listed(f"{spoken(against)} ({chapter[:-1]})" for chapter, against in groups.unique())
+    blocks = groups.unique().to_frame(index=False).groupby("against", sort=False).chapter
+    baselines = listed(f"{spoken(against)} ({'; '.join(used_in)})" for against, used_in in blocks)
+    finished = "A “finished” model knew NLI before. " if table.second_stage.any() else ""
     return Plot(
         figure,
         f"{origin(table.synthetic.any())} Each block has its own model and baseline, so compare within a "
-        f"block. The baselines are {baselines}. * is significant after Holm's correction, as in the "
-        "chapter's table, and a dot was not scored. The chapters give the intervals.",
+        f"block. The baselines are {baselines}. {finished}* is significant after Holm's correction, as in "
+        "the chapter's table, and a dot was not scored. The chapters give the intervals.",
     )
 
 
 def claim_count(chapters: Sequence[Chapter]) -> str:
-    verdicts = [found for chapter in chapters for found in chapter.verdicts]
+    by_claim, by_setting = defaultdict(set), defaultdict(list)
+    for chapter in chapters:
+        for found in chapter.verdicts:
+            by_claim[chapter.title, found.claim].add(found.verdict)
+            by_setting[FINISHED if found.setting == FINISHED else "at a small scale"].append(found.verdict)
 
-    def tally(finished: bool) -> str:
-        counts = Counter(found.verdict for found in verdicts if (found.setting == FINISHED) == finished)
-        return listed(
-            (f"“{verdict}” for **{counts[verdict]}**" for verdict in VERDICTS if counts[verdict]), ""
-        )
+    def tally(setting: str, verdicts: list[str]) -> str:
+        counts = (f"“{one}” for **{verdicts.count(one)}**" for one in VERDICTS if one in verdicts)
+        return f"Of the {len(verdicts)} that were tested {setting}, the verdict is {listed(counts)}."
 
-    again = sum(found.setting == FINISHED for found in verdicts)
-    text = f"Of the papers' {len(verdicts) - again} claims, the verdict at this scale is {tally(False)}."
-    return f"{text} Of the {again} that were also tried {FINISHED}, it is {tally(True)}." if again else text
+    undecided = list(by_claim.values()).count({UNDECIDED})
+    total = f"Of the papers' {len(by_claim)} claims, **{undecided}** are undecided wherever they were tested."
+    return " ".join([total, *starmap(tally, by_setting.items())])
 
 
 def claim_plot(chapters: Sequence[Chapter]) -> str:

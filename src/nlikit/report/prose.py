@@ -66,7 +66,7 @@ def finding(
     """
     if not set(methods) <= cards.keys() or any(at_chance(cards, against, name, paper) for name in names):
         return ""
-    if not all(run.learnt for name in [against, *methods] for run in cards[name].runs):
+    if not all(cards[name].learnt for name in [against, *methods]):
         return f"{subject} cannot be judged, since some of the runs did not learn."
     found = mean_difference([cards[against]], [cards[method] for method in methods], names)
     row = {}

@@ -32,7 +32,7 @@ class Judgement(NamedTuple):
     measured: str
     verdict: str
     provisional: bool = False
-    # Empty unless its chapter has two.
+    # Empty if its chapter has only the paper's.
     setting: str = ""
     paper: str = ""
     remarks: Sequence[str] = ()
@@ -55,6 +55,7 @@ class Effect(NamedTuple):
     difference: float
     significant: bool
     synthetic: bool
+    second_stage: bool = False
 
 
 Finding = Judgement | Effect | Headline
@@ -73,23 +74,27 @@ class Effects:
 
 
 def effects(
-    cards: Mapping[str, Scorecard], against: str = "control", tables: Sequence[Sequence[str]] = ()
+    cards: Mapping[str, Scorecard],
+    against: str = "control",
+    tables: Sequence[Sequence[str]] = (),
+    second_stage: bool = False,
 ) -> Effects:
     """Each method's difference from `against`, on every set of the benchmark, if their runs have learnt.
 
     `tables` has the columns of the chapter's tables. A set gets its star from the first that shows it.
     """
+    if not cards or not cards[against].learnt:
+        return Effects(())
     names = [name for name in cards[against].sets if name in SET_NAMES]
     synthetic = any(scored.test_set.origin == "synthetic" for scored in cards[against].sets.values())
 
     def of(method: str) -> Iterator[Effect]:
         changes = ChainMap(*(compare(cards[against], cards[method], family) for family in [*tables, names]))
         for name in names:
-            change = changes[name]
-            yield Effect(method, against, name, float(change.difference), bool(change.significant), synthetic)
+            difference, significant = float(changes[name].difference), bool(changes[name].significant)
+            yield Effect(method, against, name, difference, significant, synthetic, second_stage)
 
-    learnt = [name for name, card in cards.items() if all(run.learnt for run in card.runs)]
-    methods = [name for name in learnt if name != against] if against in learnt else []
+    methods = [name for name, card in cards.items() if card.learnt and name != against]
     return Effects(tuple(effect for method in methods for effect in of(method)))
 
 

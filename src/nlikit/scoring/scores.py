@@ -208,6 +208,10 @@ class Scorecard:
         }
         self.sets = {name: part for name, part in self.answered.items() if part.test_set.labelled}
 
+    @property
+    def learnt(self) -> bool:
+        return all(run.learnt for run in self.runs)
+
     def __contains__(self, name: str) -> bool:
         return name in self.sets or (name in AVERAGES and all(part in self for part in AVERAGES[name]))
 
