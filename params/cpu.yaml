@@ -32,7 +32,7 @@ profile:
       training: {epochs: 1, rate: 4.0e-4, checks: 1}
       rows: 12800
       for_other_models: MiniLM-warm
-    RoBERTa-corpora:  # The same, for chapters that compare corpora, with two checkpoints to choose from.
+    RoBERTa-corpora:  # The same, for mixtures of corpora, with two checkpoints to choose from.
       network: *roberta
       training: {epochs: 1, rate: 4.0e-4, checks: 2}
       for_other_models: MiniLM-upper
@@ -40,6 +40,10 @@ profile:
       network: {model: cross-encoder/nli-MiniLM2-L6-H768, frozen_layers: 4, dropout: 0}
       training: {epochs: 1, rate: 5.0e-5, checks: 1}
       rows: 3200
+    MiniLM-top:  # The same, with only its top layer trained, which is ten times as fast.
+      network: {model: cross-encoder/nli-MiniLM2-L6-H768, frozen_layers: 5, dropout: 0}
+      training: {epochs: 1, rate: 2.0e-4, checks: 1}
+      rows: 12800
     MiniLM-hypothesis:
       network: {model: cross-encoder/ms-marco-MiniLM-L6-v2, frozen_layers: 0, dropout: 0}
       training: {epochs: 1, rate: 1.5e-4, checks: 1}
@@ -61,9 +65,10 @@ profile:
 
   debias:
     learner: RoBERTa-upper
-    finished_learner: MiniLM-warm
-    finished_methods: [overlap ReW, overlap BiasProd]
-    finished_columns: [IS-SD, generalisation, MNLI]
+    <<: &finished  # The sets on which the paper's effects are smallest get the most rows.
+      finished_learner: MiniLM-top
+      finished_seeds: [0, 1, 2, 3, 4]
+      finished_test_rows: {IS-SD: 3000, LI-TS: 3000, ST-LM: 4000, DIAG: null, SICK: 2000, SciTail: null}
     hypothesis_learner: MiniLM-hypothesis
     bias_rows: 76800
     test_rows: {IS-SD: 3000}

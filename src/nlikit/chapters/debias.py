@@ -49,9 +49,6 @@ class DebiasChapter(TwoSettings):
     hypothesis_learner: str
     bias_rows: Size = None
     balanced_overlap: bool = True
-    # The rows and the columns of the table that the finished model gets; by default all.
-    finished_methods: tuple[str, ...] | None = None
-    finished_columns: tuple[str, ...] | None = None
     # For the plot on the generated corpus.
     strengths: tuple[float, ...]
     strength_seeds: SeedList
