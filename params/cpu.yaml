@@ -77,6 +77,7 @@ profile:
 
   augment:
     learner: RoBERTa-upper
+    <<: *finished
     rows: 6400  # Doubled, they are as many as in chapter 2.
     models: {teacher: FacebookAI/roberta-large-mnli, to_english: google/flan-t5-small}
     judge: facebook/bart-large-mnli
