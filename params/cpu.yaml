@@ -98,9 +98,10 @@ profile:
     rows: 3200
 
   protocols:
-    learner: RoBERTa-corpora
+    learner: MiniLM-top
+    second_stage: true
     seeds: [0]  # The protocols are compared on ten more models each, with a seed apiece.
-    rounds: 1
+    test_rows: {MNLI: 3000, ANLI: 3200}
 
   harden:
     model: cross-encoder/nli-MiniLM2-L6-H768

@@ -1,10 +1,12 @@
 import pytest
 import tiny
 
-from nlikit.chapters.protocols import LeavingOut
+from nlikit import report
+from nlikit.chapters.protocols import LeavingOut, claims
 from nlikit.errors import InputError
 from nlikit.scoring.comparison import Difference
 from nlikit.scoring.resample import mean_of_models
+from nlikit.scoring.scores import Scorecard
 from nlikit.study import Rows, Study
 
 
@@ -51,3 +53,19 @@ def test_rounds_are_counted_back_from_the_last(study):
         Rows(corpus="litl_lots", rounds=[5, 6]).load(study)
     with pytest.raises(InputError, match="needs a column `round`"):
         Rows(corpus="mnli", rounds=[1]).load(study)
+
+
+@pytest.mark.parametrize(
+    ("right_before", "remarks"),
+    [(695, ("a weak test, as no protocol moves the checkpoint's score by more than 0.5",)), (600, ())],
+)
+def test_alike_protocols_say_little_if_the_training_changes_little(right_before, remarks):
+    gold = ["entailment", "neutral"] * 500
+
+    def scores(right):
+        answers = gold[:right] + ["contradiction"] * (1000 - right)
+        return Scorecard(tiny.card(gold, answers, name=name).sets[name] for name in ("MNLI", "ANLI"))
+
+    cards = dict.fromkeys(["Baseline", "LitL", "LitL Chat"], scores(700))
+    table = report.verdicts(claims(cards, scores(right_before)), cards["Baseline"])
+    assert [(found.verdict, found.remarks) for found in table.verdicts] == [("holds", remarks)] * 2

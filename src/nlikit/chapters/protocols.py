@@ -1,6 +1,7 @@
 """Chapter 7: the collection protocols of Parrish et al. (2021), under three kinds of interval."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -17,10 +18,12 @@ from nlikit.runs.results import Results
 from nlikit.runs.rows import Pairs
 from nlikit.runs.run import Run
 from nlikit.runs.study import Study
+from nlikit.scoring.comparison import mean_difference
 from nlikit.scoring.resample import mean_of_models, resampled_test_set
-from nlikit.scoring.scores import Scored
+from nlikit.scoring.scores import Scorecard, Scored
 from nlikit.scoring.statistics import Interval
 
+_MARGIN = 2  # points
 _METHOD = (
     "Ordinary: the first seed's model on all the training rows, with Wilson's 95% interval. Test draws: the "
     "same model's mean over ten draws. Training tenths: the mean of ten other models."
@@ -60,9 +63,11 @@ class LeavingOut(Pairs):
         return pairs[pieces != self.piece].reset_index(drop=True)
 
 
-def claims(cards: Cards) -> list[Claim | None]:
-    says = partial(claim, cards=cards, names=["MNLI", "ANLI"], within=2)
-    return [
+def claims(cards: Cards, before: Scorecard | None = None) -> list[Claim]:
+    """`before` has the scores of the finished model that the runs start from."""
+    names = ["MNLI", "ANLI"]
+    says = partial(claim, cards=cards, names=names, within=_MARGIN)
+    stated = [
         says(
             "The linguist does not raise accuracy on MNLI and ANLI",
             methods=["LitL", "LitL Chat"],
@@ -71,6 +76,15 @@ def claims(cards: Cards) -> list[Claim | None]:
         ),
         says("The chat makes no difference", methods=["LitL Chat"], against=["LitL"]),
     ]
+    caveat = _too_gentle(before, cards, names) if before else ""
+    return [replace(one, caveat=caveat) for one in stated if one]
+
+
+def _too_gentle(before: Scorecard, cards: Cards, names: Sequence[str]) -> str:
+    """Protocols also look alike if the training changes next to nothing."""
+    moved = max(abs(mean_difference([before], [card], names).difference) for card in cards.values())
+    remark = f"a weak test, as no protocol moves the checkpoint's score by more than {number(moved)}"
+    return remark if moved < _MARGIN else ""
 
 
 def collection_table(study: Study, runs: Mapping[str, Run]) -> Table:

@@ -49,6 +49,7 @@ class Claim:
     cards: Sequence[Scorecard] = ()
     names: Sequence[str] = ()
     at_chance: Sequence[str] = ()
+    caveat: str = ""
 
     @property
     def verdict(self) -> str:
@@ -176,7 +177,7 @@ def _remarks(claims: Sequence[Claim]) -> Iterable[tuple[str, ...]]:
         if one.obstacle:
             yield (one.obstacle,)
             continue
-        remarks = []
+        remarks = [one.caveat] if one.caveat else []
         if one.at_chance:
             remarks.append(f"the control is no better than chance on {glossed(listed(one.at_chance))}")
         if one.verdict == UNDECIDED:
