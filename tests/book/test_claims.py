@@ -104,7 +104,8 @@ def test_a_headline_follows_its_tables_rule_and_names_every_detected_cost():
 
     names = ["RTE", "SICK", "SciTail", "SNLI"]
     cards = {"control": card(150, 150, 150, 150), "new": card(156, 150, 120, 150)}
-    assert "raises RTE" in report.finding("It", cards, ["new"], ["RTE"])
+    alone = report.finding("It", cards, ["new"], ["RTE"])
+    assert "raises RTE" in alone and "It lowers SciTail" in alone
     assert not report.difference_table(cards, names).cells.RTE.new.text.endswith("*")
     text = report.finding("It", cards, ["new"], ["RTE"], columns=names)
     assert text.startswith("It does not detectably change RTE") and "It lowers SciTail (−15.0" in text

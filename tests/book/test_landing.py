@@ -34,13 +34,13 @@ def test_the_page_gathers_the_chapters_findings_and_counts_each_setting(tmp_path
     fill_landing_page(page, [tmp_path / "two.ipynb"])
     text = page.read_text()
     assert "Of the papers' 1 claims, **0** are undecided wherever they were tested." in text
-    assert "tested at a small scale, the verdict is “holds” for **1**." in text
+    assert "tested in the papers' way, the verdict here is “holds” for **1**." in text
     assert text.startswith("- It **works**. [Chapter 2](two.ipynb)") and "synthetic" not in text
     assert (
         'href="two.html#claim-it-helps">holds</a>†' in text and 'id="claim-it-helps"' in claims._repr_html_()
     )
     assert (
-        "tested on a finished model, the verdict is “undecided” for **1**" in text
+        "tested on a finished model, the verdict here is “undecided” for **1**" in text
         and (tmp_path / "effects.png").stat().st_size > 1000
     )
 

@@ -102,11 +102,11 @@ def claim_count(chapters: Sequence[Chapter]) -> str:
     for chapter in chapters:
         for found in chapter.verdicts:
             by_claim[chapter.title, found.claim].add(found.verdict)
-            by_setting[FINISHED if found.setting == FINISHED else "at a small scale"].append(found.verdict)
+            by_setting[FINISHED if found.setting == FINISHED else "in the papers' way"].append(found.verdict)
 
     def tally(setting: str, verdicts: list[str]) -> str:
         counts = (f"“{one}” for **{verdicts.count(one)}**" for one in VERDICTS if one in verdicts)
-        return f"Of the {len(verdicts)} that were tested {setting}, the verdict is {listed(counts)}."
+        return f"Of the {len(verdicts)} that were tested {setting}, the verdict here is {listed(counts)}."
 
     undecided = list(by_claim.values()).count({UNDECIDED})
     total = f"Of the papers' {len(by_claim)} claims, **{undecided}** are undecided wherever they were tested."

@@ -59,10 +59,10 @@ def finding(
     columns: Sequence[str] = (),
     paper: pd.DataFrame | None = None,
 ) -> str:
-    """What `methods` do to the mean of the sets `names`, and every cost that is detected in `columns`.
+    """What `methods` do to the mean of the sets `names`, and every cost that is detected.
 
-    One method on one set is judged as in its row of a table of those `columns`. It says nothing if a method
-    was not run, or if the control is at chance where the `paper`'s is not.
+    One method on one set is judged as in its row of a table of `columns`, and its other sets as in the heat
+    map. It says nothing if a method was not run, or if the control is at chance where the `paper`'s is not.
     """
     if not set(methods) <= cards.keys() or any(at_chance(cards, against, name, paper) for name in names):
         return ""
@@ -71,7 +71,9 @@ def finding(
     found = mean_difference([cards[against]], [cards[method] for method in methods], names)
     row = {}
     if len(methods) == len(names) == 1:
-        row = compare(cards[against], cards[methods[0]], list(dict.fromkeys([*columns, *names])))
+        control, card = cards[against], cards[methods[0]]
+        row = compare(control, card, list(control.sets))
+        row |= compare(control, card, list(dict.fromkeys([*columns, *names])))
         found = row.pop(names[0])
     return f"{subject} {moves(found, listed(map(_spelt_out, names)))}. {costs(row)}".strip()
 
