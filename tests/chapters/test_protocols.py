@@ -57,7 +57,7 @@ def test_rounds_are_counted_back_from_the_last(study):
 
 @pytest.mark.parametrize(
     ("right_before", "remarks"),
-    [(695, ("a weak test, as no protocol moves the checkpoint's score by more than 0.5",)), (600, ())],
+    [(695, ("a weak test, as no protocol moves the checkpoint's mean by more than 0.5",)), (600, ())],
 )
 def test_alike_protocols_say_little_if_the_training_changes_little(right_before, remarks):
     gold = ["entailment", "neutral"] * 500

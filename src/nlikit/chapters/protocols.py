@@ -83,7 +83,7 @@ def claims(cards: Cards, before: Scorecard | None = None) -> list[Claim]:
 def _too_gentle(before: Scorecard, cards: Cards, names: Sequence[str]) -> str:
     """Protocols also look alike if the training changes next to nothing."""
     moved = max(abs(mean_difference([before], [card], names).difference) for card in cards.values())
-    remark = f"a weak test, as no protocol moves the checkpoint's score by more than {number(moved)}"
+    remark = f"a weak test, as no protocol moves the checkpoint's mean by more than {number(moved)}"
     return remark if moved < _MARGIN else ""
 
 
