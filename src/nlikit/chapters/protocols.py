@@ -6,14 +6,14 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from pydantic import Field, NonNegativeInt, PositiveInt
+from pydantic import NonNegativeInt, PositiveInt
 
 from nlikit.errors import InputError
 from nlikit.report.claims import Claim, claim
 from nlikit.report.plots import SERIES, Plot, panels
 from nlikit.report.scores import Cards
 from nlikit.report.table import Cell, Table, data_origin, interval, number, origin
-from nlikit.runs.profile import Section, Size
+from nlikit.runs.profile import LearnerSection, Size
 from nlikit.runs.results import Results
 from nlikit.runs.rows import Pairs
 from nlikit.runs.run import Run
@@ -30,16 +30,12 @@ _METHOD = (
 )
 
 
-class ProtocolsChapter(Section):
+class ProtocolsChapter(LearnerSection):
     """Training takes `rounds` rounds of the collection, up to `last_round`, or a sample of `rows` of them."""
 
-    learner: str
-    # Whether the learner's checkpoint has been trained on NLI.
-    second_stage: bool = False
     rounds: PositiveInt = 5
     last_round: PositiveInt = 5
     rows: Size = None
-    test_rows: dict[str, Size] = Field(default_factory=dict)
 
     @property
     def chosen_rounds(self) -> tuple[int, ...]:

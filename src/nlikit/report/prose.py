@@ -10,7 +10,7 @@ import pandas as pd
 from nlikit.report.table import HEADINGS, Headline, glossed, interval, metadata, number, without_codes
 from nlikit.runs.run import Run
 from nlikit.runs.study import Study
-from nlikit.scoring.comparison import LEVEL, Difference, compare, mean_difference
+from nlikit.scoring.comparison import LEVEL, Difference, compare, compare_by_table, mean_difference
 from nlikit.scoring.scores import Scorecard
 
 
@@ -71,9 +71,8 @@ def finding(
     found = mean_difference([cards[against]], [cards[method] for method in methods], names)
     row = {}
     if len(methods) == len(names) == 1:
-        control, card = cards[against], cards[methods[0]]
-        row = compare(control, card, list(control.sets))
-        row |= compare(control, card, list(dict.fromkeys([*columns, *names])))
+        tables = [list(dict.fromkeys([*columns, *names])), list(cards[against].sets)]
+        row = compare_by_table(cards[against], cards[methods[0]], tables)
         found = row.pop(names[0])
     return f"{subject} {moves(found, listed(map(_spelt_out, names)))}. {costs(row)}".strip()
 

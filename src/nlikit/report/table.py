@@ -2,7 +2,6 @@
 
 import re
 import sys
-from collections import ChainMap
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, get_args
@@ -11,7 +10,7 @@ import pandas as pd
 
 from nlikit.data.evalset import COMMON_NAMES, SET_NAMES, EvalSet
 from nlikit.messages import FOR_CONSOLE, as_html, as_latex, as_markdown, printable, sentence_as_html
-from nlikit.scoring.comparison import compare
+from nlikit.scoring.comparison import compare_by_table
 from nlikit.scoring.scores import Scorecard
 
 _KEY = "nlikit"
@@ -89,7 +88,7 @@ def effects(
     synthetic = any(scored.test_set.origin == "synthetic" for scored in cards[against].sets.values())
 
     def of(method: str) -> Iterator[Effect]:
-        changes = ChainMap(*(compare(cards[against], cards[method], family) for family in [*tables, names]))
+        changes = compare_by_table(cards[against], cards[method], [*tables, names])
         for name in names:
             difference, significant = float(changes[name].difference), bool(changes[name].significant)
             yield Effect(method, against, name, difference, significant, synthetic, second_stage)

@@ -59,13 +59,16 @@ class ComparingSection(Section):
     independent_rows: NonNegativeInt | None = 0
 
 
-class TwoSettings(ComparingSection):
-    """For a chapter that tries its methods from scratch, and then on a model that already knows NLI."""
-
+class LearnerSection(Section):
     learner: str
     # Whether that learner's own checkpoint has been trained on NLI, which the chapter must then say.
     second_stage: bool = False
     test_rows: dict[str, Size] = Field(default_factory=dict)
+
+
+class TwoSettings(LearnerSection, ComparingSection):
+    """For a chapter that tries its methods from scratch, and then on a model that already knows NLI."""
+
     finished_learner: str | None = None
     finished_seeds: SeedList | None = None
     finished_test_rows: dict[str, Size] = Field(default_factory=dict)

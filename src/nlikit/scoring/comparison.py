@@ -1,5 +1,6 @@
 """Paired differences: between two scorecards, and between a set and its stress tests."""
 
+from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations, product
@@ -70,6 +71,13 @@ def compare(first: Scorecard, second: Scorecard, names: Sequence[str] | None = N
     """Differences on `names` (sets or averages; by default the common sets), with Holm's correction."""
     names = [name for name in first.sets if name in second.sets] if names is None else names
     return corrected({name: mean_difference([first], [second], [name]) for name in names})
+
+
+def compare_by_table(
+    first: Scorecard, second: Scorecard, tables: Sequence[Sequence[str]]
+) -> dict[str, Difference]:
+    """Each of the `tables` is corrected by itself, and a set is judged in the first that has it."""
+    return dict(ChainMap(*(compare(first, second, names) for names in tables)))
 
 
 def corrected(found: Mapping[str, Difference]) -> dict[str, Difference]:
