@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
-from nlikit.report.claims import VERDICTS
+from nlikit.report.replication import VERDICTS
 from nlikit.runs.profile import bundled_project
 
 ROOT = bundled_project()

@@ -11,10 +11,10 @@ from pydantic import Field
 
 from nlikit.data.evalset import ADVERSARIAL, INDEPENDENT, OFFICIAL_ROWS, EvalSet
 from nlikit.data.labels import LABELS
-from nlikit.report.claims import Claim, paper_effect
 from nlikit.report.papers import paper_table
 from nlikit.report.plots import Plot, card_origin, panels
 from nlikit.report.prose import Prose, headline, listed, say
+from nlikit.report.replication import Replication, paper_effect
 from nlikit.report.scores import Cards, caption, score_cell
 from nlikit.report.summary import ranking_table
 from nlikit.report.table import HEADINGS, Cell, Table, data_origin, glossed, interval, number, titled
@@ -246,13 +246,15 @@ def correlation_plot(runs: pd.DataFrame, card: Scorecard) -> Plot:
 # The paper's claims (sections 2.1.5 and 2.3)
 
 
-def correlation_claims(runs: pd.DataFrame, cards: Iterable[Scorecard] = ()) -> list[Claim]:
+def correlation_claims(runs: pd.DataFrame, cards: Iterable[Scorecard] = ()) -> list[Replication]:
     """`runs` has a row a run and a column a set. It was made from the `cards`."""
     cards = list(cards)
 
-    def claimed(text: str, pairs: SetPairs, minus: SetPairs = (), expected: Literal[1, -1] = 1) -> Claim:
+    def claimed(
+        text: str, pairs: SetPairs, minus: SetPairs = (), expected: Literal[1, -1] = 1
+    ) -> Replication:
         ours, published = (correlation(table, pairs, minus) for table in (runs, paper_table(3)))
-        return Claim(text, ours, expected, digits=2, paper=published.difference, cards=cards)
+        return Replication(text, ours, expected, digits=2, paper=published.difference, cards=cards)
 
     def with_hans(*names: str) -> SetPairs:
         return [("IS-SD", name) for name in names]
@@ -280,13 +282,13 @@ def correlation_claims(runs: pd.DataFrame, cards: Iterable[Scorecard] = ()) -> l
     ]
 
 
-def pretraining_claim(cards: Cards, classic: Sequence[str], pretrained: Sequence[str]) -> Claim | None:
+def pretraining_claim(cards: Cards, classic: Sequence[str], pretrained: Sequence[str]) -> Replication | None:
     if not (classic and pretrained):
         return None
     first, second = ([cards[name] for name in side] for side in (classic, pretrained))
     paper = paper_table(3)
     transformers = paper.index.str.contains("BERT|XLNet")
-    return Claim(
+    return Replication(
         "Pretrained transformers beat the other baselines on the adversarial sets (points)",
         mean_difference(first, second, ["adversarial"]),
         paper=paper_effect(paper, paper.index[transformers], ["adversarial"], paper.index[~transformers]),

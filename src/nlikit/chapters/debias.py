@@ -21,10 +21,10 @@ from nlikit.data.vectors import WordVectors
 from nlikit.errors import InputError, only
 from nlikit.models.classifier import Model
 from nlikit.plugins import instantiate, plugin_name, split_plugins
-from nlikit.report.claims import Claim, claim
 from nlikit.report.papers import BIAS_ONLY_ACCURACY, paper_table
 from nlikit.report.plots import BLUE, SERIES, Plot, card_origin, panels
 from nlikit.report.prose import Prose, say
+from nlikit.report.replication import Replication, claim
 from nlikit.report.scores import Cards, score_cell
 from nlikit.report.table import Table, data_origin, number, titled
 from nlikit.runs.predictors import Ensemble, Predictions, Predictor
@@ -338,7 +338,7 @@ def chosen_rows(
     return {"control": study.seeded(control), **only("method", named, systems)}, biases
 
 
-def claims(cards: Cards) -> list[Claim | None]:
+def claims(cards: Cards) -> list[Replication | None]:
     """Those of section 3.4."""
     says = partial(claim, cards=cards, paper=paper_table(4))
     overlap, hypothesis, length = (

@@ -13,8 +13,8 @@ import pandas as pd
 from pydantic import Field, PositiveInt
 
 from nlikit.data.evalset import STRESS
-from nlikit.report.claims import Claim, claim, paper_effect
 from nlikit.report.papers import paper_table
+from nlikit.report.replication import Replication, claim, paper_effect
 from nlikit.report.scores import Cards
 from nlikit.report.table import Cell, Table, number, origin
 from nlikit.runs.predictors import Predictor, score
@@ -77,7 +77,7 @@ def weight_table(study: Study, mixtures: Mapping[str, Merged]) -> Table:
     return Table(pd.DataFrame(columns, corpora), f"{origin(bool(study.generated))} {method}")
 
 
-def claims(cards: Cards) -> list[Claim | None]:
+def claims(cards: Cards) -> list[Replication | None]:
     """Those of section 5.3."""
     paper, averages = paper_table(6), ["adversarial", "generalisation"]
     says = partial(claim, cards=cards, paper=paper)
@@ -97,7 +97,7 @@ def claims(cards: Cards) -> list[Claim | None]:
             names=["generalisation"],
             against=["M(only)"],
         ),
-        Claim(
+        Replication(
             "Adding ANLI raises the two averages more than adding DNLI",
             lead,
             paper=published_lead,

@@ -11,9 +11,9 @@ from pydantic import Field, NonNegativeInt
 
 from nlikit.errors import InputError
 from nlikit.messages import progress
-from nlikit.report.claims import Claim, claim
 from nlikit.report.papers import HIGHER_LAYERS_ON_ANLI
 from nlikit.report.plots import Plot, panels
+from nlikit.report.replication import Replication, claim
 from nlikit.report.scores import Cards, caption
 from nlikit.report.table import number, titled
 from nlikit.runs.predictors import Predictor, System, trained_runs
@@ -132,7 +132,7 @@ def score_layers(study: Results, seeds: Sequence[Probes], sets: Sequence[EvalSet
     return {layer: card(layer) for layer in layers}, {layer: card(f"{layer} shuffled") for layer in layers}
 
 
-def claims(cards: Cards) -> list[Claim | None]:
+def claims(cards: Cards) -> list[Replication | None]:
     """The top third of the layers against the bottom third."""
     layers = [layer for layer in cards if layer != "max"]
     third = max(len(layers) // 3, 1)

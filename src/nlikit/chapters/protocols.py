@@ -9,8 +9,8 @@ import pandas as pd
 from pydantic import NonNegativeInt, PositiveInt
 
 from nlikit.errors import InputError
-from nlikit.report.claims import Claim, claim
 from nlikit.report.plots import SERIES, Plot, panels
+from nlikit.report.replication import Replication, claim
 from nlikit.report.scores import Cards
 from nlikit.report.table import Cell, Table, data_origin, interval, number, origin
 from nlikit.runs.profile import LearnerSection, Size
@@ -59,7 +59,7 @@ class LeavingOut(Pairs):
         return pairs[pieces != self.piece].reset_index(drop=True)
 
 
-def claims(cards: Cards, before: Scorecard | None = None) -> list[Claim]:
+def claims(cards: Cards, before: Scorecard | None = None) -> list[Replication]:
     """`before` has the scores of the finished model that the runs start from."""
     names = ["MNLI", "ANLI"]
     says = partial(claim, cards=cards, names=names, within=_MARGIN)

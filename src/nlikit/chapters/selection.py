@@ -10,9 +10,9 @@ from pydantic import Field, PositiveInt
 
 from nlikit.errors import InputError
 from nlikit.models.classifier import Model
-from nlikit.report.claims import Claim, claim
 from nlikit.report.papers import paper_table
 from nlikit.report.plots import BLUE, GREY, VERMILION, Plot, panels
+from nlikit.report.replication import Replication, claim
 from nlikit.report.scores import Cards
 from nlikit.report.table import Table, origin
 from nlikit.runs.predictors import Predictions, Predictor
@@ -102,7 +102,7 @@ class Selected(Predictor):
         return study.result(Predictions(model=Snapshot(run=self.curves.run, step=step), rows=rows))
 
 
-def claims(cards: Cards) -> list[Claim | None]:
+def claims(cards: Cards) -> list[Replication | None]:
     says, names = partial(claim, cards=cards, against=["origin"], paper=paper_table(8)), list(paper_table(8))
     return [
         says(

@@ -18,7 +18,7 @@ from nlikit.data.labels import UNREADABLE, Order
 from nlikit.data.pairs import TEXT
 from nlikit.errors import InputError
 from nlikit.messages import progress
-from nlikit.scoring.answers import from_answers, is_readable
+from nlikit.scoring.model_outputs import from_outputs, is_readable
 
 BATCH = 256
 
@@ -70,7 +70,7 @@ class FunctionModel:
         return answers
 
     def _table(self, answers: list[Any]) -> pd.DataFrame:
-        return from_answers(answers, self.order, "labels=", from_a_function=True)
+        return from_outputs(answers, self.order, "labels=", from_a_function=True)
 
 
 def _plain(value: Any) -> Any:

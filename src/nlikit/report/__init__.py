@@ -1,6 +1,5 @@
 """The tables, plots and verdicts that every chapter shows. Each says whose figures it has."""
 
-from nlikit.report.claims import Claim, claim, paper_effect, verdicts
 from nlikit.report.independent import independent_table
 from nlikit.report.papers import paper_table
 from nlikit.report.plots import difference_plot
@@ -16,11 +15,12 @@ from nlikit.report.prose import (
     signed,
     source,
 )
+from nlikit.report.replication import Replication, claim, paper_effect, verdicts
 from nlikit.report.scores import breakdown_table, difference_table, score_table, seed_table
 from nlikit.report.table import Table, effects
 
 __all__ = [
-    "Claim",
+    "Replication",
     "Table",
     "breakdown_table",
     "changes",

@@ -16,9 +16,9 @@ import pandas as pd
 
 from nlikit.cache import digest
 from nlikit.data.evalset import ADVERSARIAL, SET_NAMES
-from nlikit.report.claims import FINISHED, UNDECIDED, VERDICTS
 from nlikit.report.plots import BLUE, VERMILION, Plot, panels
 from nlikit.report.prose import listed
+from nlikit.report.replication import FINISHED, UNDECIDED, VERDICTS
 from nlikit.report.table import Effect, Headline, Judgement, Mark, findings_in, number, origin, spoken, titled
 
 PICTURE = "effects.png"

@@ -11,7 +11,7 @@ from nlikit.report.scores import difference_cell, score_cell
 from nlikit.report.table import HEADINGS, Cell, Table, interval, number, user_set_names
 from nlikit.scoring.comparison import Difference, Place, stresses
 from nlikit.scoring.entailed import auroc, balanced_accuracy, has_both_classes
-from nlikit.scoring.gate import Check
+from nlikit.scoring.gate import Criterion
 from nlikit.scoring.resample import resampled_test_set
 from nlikit.scoring.scores import Estimate, Scorecard
 
@@ -125,7 +125,7 @@ def comparison_table(
     return Table(pd.DataFrame(rows).T, " ".join([*caption, *remarks]), user_sets=_user_sets(first))
 
 
-def gate_sentences(checks: Sequence[Check], several_seeds: bool = False) -> list[str]:
+def gate_sentences(checks: Sequence[Criterion], several_seeds: bool = False) -> list[str]:
     """The gate's verdict, and how sure it is."""
     if not checks:
         return []
@@ -144,12 +144,12 @@ def gate_sentences(checks: Sequence[Check], several_seeds: bool = False) -> list
     return sentences
 
 
-def loss_phrase(check: Check) -> str:
+def loss_phrase(check: Criterion) -> str:
     measure = "" if check.measure == "score" else f" in {check.measure}"
     return f"{check.name} ({signed(check.change)}{measure})"
 
 
-def _could_be_chance(check: Check, several_seeds: bool) -> str:
+def _could_be_chance(check: Criterion, several_seeds: bool) -> str:
     evidence = f"its {check.rows:,} rows and these seeds" if several_seeds else f"its {check.rows:,} rows"
     supported = f"{evidence} support a margin of {number(check.supported_margin)}"
     if several_seeds or not check.rows_needed:

@@ -14,7 +14,7 @@ from nlikit.scoring.scores import Scorecard
 
 
 @dataclass(frozen=True)
-class Check:
+class Criterion:
     """How one `measure` of one set changed. It fails on the measured loss, however wide its interval is."""
 
     name: str
@@ -43,10 +43,10 @@ class Check:
         return math.ceil(self.rows * (self.supported_margin / self.margin) ** 2) if self.margin else None
 
 
-def checks(old: Scorecard, new: Scorecard, margin: float) -> list[Check]:
+def checks(old: Scorecard, new: Scorecard, margin: float) -> list[Criterion]:
     """The score and the balanced accuracy of every set of `old`."""
     return [
-        Check(name, measure, change, len(scored.test_set.rows), margin)
+        Criterion(name, measure, change, len(scored.test_set.rows), margin)
         for name, scored in old.sets.items()
         for measure, change in _changes(old, new, name)
     ]

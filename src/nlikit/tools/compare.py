@@ -43,7 +43,7 @@ class Comparison(Shown):
         return found[resolve_names([name], list(found))[0]]
 
     @cached_property
-    def checks(self) -> list[gate.Check]:
+    def checks(self) -> list[gate.Criterion]:
         return [] if self.fail_below is None else gate.checks(self.first, self.second, self.fail_below)
 
     @property
@@ -85,7 +85,7 @@ class Comparison(Shown):
         return asdict(self[name]) | scores
 
 
-def _check_summary(check: "gate.Check") -> dict[str, Any]:
+def _check_summary(check: "gate.Criterion") -> dict[str, Any]:
     facts = ("measure", "rows", "failed", "sure", "supported_margin", "rows_needed")
     change = {"difference": check.change.difference, "ci": list(check.change.ci)}
     return {"set": check.name, **change, **{fact: getattr(check, fact) for fact in facts}}

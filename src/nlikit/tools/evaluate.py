@@ -22,8 +22,8 @@ from nlikit.models.function import BATCH, FunctionModel
 from nlikit.models.windows import THRESHOLD, Windowed
 from nlikit.plugins import imported, is_plugin
 from nlikit.report.card import Command
-from nlikit.scoring.answers import without_strays
 from nlikit.scoring.entailed import entailed_or_not
+from nlikit.scoring.model_outputs import without_strays
 from nlikit.scoring.predictions import check_threshold, with_threshold
 from nlikit.scoring.scores import Scored
 from nlikit.tools.inputs import check_limit, chosen_sets, several

@@ -11,17 +11,17 @@ import pandas as pd
 
 from nlikit.data.corpora import DataFolders
 from nlikit.data.evalset import KNOWN_SETS, EvalSet
-from nlikit.data.files.answers import UNNAMED, read_answers
 from nlikit.data.files.columns import Columns, find_columns, parse_columns
 from nlikit.data.files.nli import Source, pairs_from, rows_for
 from nlikit.data.files.notices import readable
+from nlikit.data.files.predictions import UNNAMED, read_predictions
 from nlikit.data.labels import FileLabels, Order, label_name
 from nlikit.data.pairs import TEXT
 from nlikit.errors import InputError
 from nlikit.messages import collecting_notices, notice
 from nlikit.report.card import Command
-from nlikit.scoring.answers import GOLD_NAMES, from_answers, names_answers, plain_name
 from nlikit.scoring.entailed import entailed_or_not
+from nlikit.scoring.model_outputs import GOLD_NAMES, from_outputs, names_outputs, plain_name
 from nlikit.scoring.scores import Scored
 from nlikit.tools.inputs import chosen_sets, several
 from nlikit.tools.result import PREDICTIONS, Evaluation, predictions_in
@@ -61,7 +61,7 @@ def score(
         if {"set", "position"} <= set(records):
             scored = _own(records, chosen, bool(several(file)), two_way)
         else:
-            table, ids = from_answers(answers, labels, "--labels"), _ids(records)
+            table, ids = from_outputs(answers, labels, "--labels"), _ids(records)
             table = entailed_or_not(table) if two_way else table
             test_sets = chosen("adversarial" if ids is None else "IS-SD")
             every = every_row() if len(table) > sum(found.total for found in test_sets) else None
@@ -94,7 +94,7 @@ def _aligned(
 def _answers(predictions: Any) -> tuple[str, list[Any]]:
     if isinstance(predictions, str | Path):
         path = Path(predictions) / PREDICTIONS if Path(predictions).is_dir() else Path(predictions)
-        name, answers = readable(path.name), read_answers(path, _is_heading)
+        name, answers = readable(path.name), read_predictions(path, _is_heading)
     elif isinstance(predictions, pd.DataFrame):
         name, answers = "predictions", predictions.to_dict("records")
     else:  # `Trainer.predict` gives its logits as `predictions`.
@@ -108,7 +108,7 @@ def _answers(predictions: Any) -> tuple[str, list[Any]]:
 
 def _is_heading(field: str) -> bool:
     is_numbered = plain_name(field).removeprefix("label").isdigit()
-    return (names_answers(field) or plain_name(field) in _IDS) and not label_name(field) and not is_numbered
+    return (names_outputs(field) or plain_name(field) in _IDS) and not label_name(field) and not is_numbered
 
 
 def _ids(records: pd.DataFrame) -> pd.Index | None:
@@ -130,7 +130,7 @@ def _id_texts(ids: pd.Series) -> pd.Index:
 
 def _texts(records: pd.DataFrame, columns: Columns) -> pd.DataFrame | None:
     """The pairs that stand beside the predictions, if any do."""
-    others = records[[name for name in records if isinstance(name, str) and not names_answers(name)]]
+    others = records[[name for name in records if isinstance(name, str) and not names_outputs(name)]]
     named = {role: name for role, name in parse_columns(columns).items() if role in TEXT and name in others}
     found = find_columns(others, named, required=[])
     if not set(TEXT) <= found.keys():
@@ -150,7 +150,7 @@ def _require_order(records: pd.DataFrame) -> None:
 def _refuse_the_gold_labels(records: pd.DataFrame, scored: list[Scored]) -> None:
     """A copy of the test file whose predictions stand in a column of an unknown name would score 100."""
     names = set(map(plain_name, records))
-    answering = {plain_name(name) for name in records if names_answers(name)} - {
+    answering = {plain_name(name) for name in records if names_outputs(name)} - {
         "score",
         "probability",
         "prob",

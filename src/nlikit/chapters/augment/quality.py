@@ -13,9 +13,9 @@ from nlikit.data.evalset import EvalSet, Origin
 from nlikit.data.labels import CLASSES
 from nlikit.data.pairs import COLUMNS, TEXT, words
 from nlikit.errors import InputError
-from nlikit.report.claims import Claim, claim
 from nlikit.report.papers import HUMAN_AGREEMENT, JUDGE_AGREEMENT, paper_table
 from nlikit.report.prose import listed
+from nlikit.report.replication import Replication, claim
 from nlikit.report.scores import Cards, difference_cell, score_cell
 from nlikit.report.table import Cell, Table, data_origin, interval, number
 from nlikit.runs.predictors import Predictions, Predictor
@@ -116,7 +116,7 @@ def _counts(votes: pd.DataFrame) -> np.ndarray:
     return np.column_stack([(votes == label).sum(axis=1) for label in CLASSES])
 
 
-def claims(cards: Cards, judged: Cards) -> list[Claim | None]:
+def claims(cards: Cards, judged: Cards) -> list[Replication | None]:
     """Those of sections 4.2 and 4.3. `judged` has each method's `agreement`."""
     says = partial(claim, cards=cards, paper=paper_table(5))
     substitution = [name for name in ("synonym", "mlm") if name in cards] or ["synonym"]

@@ -15,7 +15,7 @@ from nlikit.data.pairs import pair_keys
 from nlikit.runs.predictors import Predictor, score
 from nlikit.runs.results import Results
 from nlikit.runs.rows import Pairs, Rows
-from nlikit.scoring.gate import Check, checks
+from nlikit.scoring.gate import Criterion, checks
 
 DISTANCES = (1, 0.85, 0.7, 0.55, 0.4, 0.25)
 MARGIN, GUARD_ROWS = 1.0, 1000
@@ -79,13 +79,13 @@ class Guarded:
     """`trials` has the checks at each distance tried, on the last sample that it met. `last` is its model."""
 
     last: Blend
-    trials: dict[float, list[Check]]
+    trials: dict[float, list[Criterion]]
 
     @property
     def passed(self) -> bool:
         return not self.failures(self.last.share)
 
-    def failures(self, distance: float) -> list[Check]:
+    def failures(self, distance: float) -> list[Criterion]:
         return [check for check in self.trials[distance] if check.failed]
 
 

@@ -6,7 +6,7 @@ from nlikit.chapters.harden.guard import Guarded
 from nlikit.report.scores import difference_cell, score_cell
 from nlikit.report.table import Cell, Table, number, verdict_cell
 from nlikit.scoring.comparison import compare
-from nlikit.scoring.gate import Check
+from nlikit.scoring.gate import Criterion
 from nlikit.scoring.scores import Scorecard
 
 
@@ -38,7 +38,7 @@ def _changes(before: Scorecard, after: Scorecard) -> dict[str, dict[str, object]
 def guard_table(found: Guarded) -> Table:
     """A row for each distance that the guard tried."""
 
-    def cell(checks: list[Check], name: str) -> Cell:
+    def cell(checks: list[Criterion], name: str) -> Cell:
         score, *balanced = own = [check for check in checks if check.name == name]
         lowest = sorted(check.change.difference for check in balanced)[:1]
         notes = tuple(f"balanced {number(change, signed=True)}" for change in lowest)

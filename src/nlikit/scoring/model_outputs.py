@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from nlikit.data.files.answers import NUMBER
+from nlikit.data.files.predictions import NUMBER
 from nlikit.data.labels import CLASSES, UNREADABLE, Order, label_name, parse_order
 from nlikit.errors import InputError
 from nlikit.messages import notice
@@ -52,7 +52,7 @@ def plain_name(name: object) -> str:
     return re.sub(r"[\W_]", "", str(name)).lower()
 
 
-def names_answers(name: object) -> bool:
+def names_outputs(name: object) -> bool:
     """Whether a column or a key of this name holds answers."""
     plain = plain_name(name)
     return bool(plain in (*_NUMBERS, *GOLD_NAMES, "score") or _PREDICTED.fullmatch(plain) or _class_in(name))
@@ -62,7 +62,7 @@ def is_readable(answer: Any, order: Order) -> bool:
     return _Reader(order, "labels=", in_sentences=True).read(answer) is not None
 
 
-def from_answers(
+def from_outputs(
     answers: Sequence[Any], order: Order, option: str, from_a_function: bool = False
 ) -> pd.DataFrame:
     """A row for each answer. `order` says what integers and unnamed numbers mean, and `option` sets it.

@@ -29,12 +29,14 @@ GOLD = ["entailment"] * 100
 @pytest.mark.parametrize("sign", [1, -1])
 def test_a_verdict_is_read_from_the_interval(ci, paper, shown, sign):
     found = Difference(sum(ci) / 2, ci, 0.01, 0.01, False, detectable=4.5).times(sign)
-    claim = report.Claim("It helps", found, sign, paper=paper and sign * paper)
+    claim = report.Replication("It helps", found, sign, paper=paper and sign * paper)
     assert str(report.verdicts([claim], tiny.card(GOLD, GOLD)).cells.verdict.item()) == shown
 
 
 def test_a_verdict_says_when_holms_correction_would_take_it_away():
-    claims = [report.Claim(f"{p}", Difference(2, (0.1, 3.9), p, p, False)) for p in (0.001, 0.04, 0.045)]
+    claims = [
+        report.Replication(f"{p}", Difference(2, (0.1, 3.9), p, p, False)) for p in (0.001, 0.04, 0.045)
+    ]
     shown = report.verdicts(claims, tiny.card(GOLD, GOLD)).cells.verdict.map(str).tolist()
     assert shown == ["holds", *["holds not after Holm's correction"] * 2]
 

@@ -32,7 +32,7 @@ _DAY_SECONDS = 2 * 24 * 3600
 
 
 @dataclass(frozen=True)
-class Claim:
+class Replication:
     """`text` says that `found` has the `expected` sign, or else that it lies `within` a margin of 0.
 
     With `loss_holds`, any loss satisfies the margin too. `paper` is the same quantity in the paper's own
@@ -90,7 +90,7 @@ def claim(
     within: float | None = None,
     paper: pd.DataFrame | None = None,
     loss_holds: bool = False,
-) -> Claim | None:
+) -> Replication | None:
     """That `methods` differ from `against` on the mean of the sets `names`. None if one was not scored.
 
     `paper` is the paper's table of the same methods and sets.
@@ -98,7 +98,7 @@ def claim(
     if not all(one in cards and name in cards[one] for one in [*methods, *against] for name in names):
         return None
     first, second = ([cards[method] for method in side] for side in (against, methods))
-    return Claim(
+    return Replication(
         text,
         mean_difference(first, second, names),
         expected,
@@ -119,10 +119,10 @@ def paper_effect(
 
 
 def verdicts(
-    stated: Iterable[Claim | None],
+    stated: Iterable[Replication | None],
     card: Scorecard,
     note: str = "",
-    finished: Iterable[Claim | None] = (),
+    finished: Iterable[Replication | None] = (),
     second_stage: bool = False,
 ) -> Table | Prose:
     """`card` tells whether the data is synthetic. `finished` has the same claims on a finished model.
@@ -170,7 +170,7 @@ def mark_of(found: Difference, paper: float | None = None, is_correlation: bool 
     return Mark(estimate, low, high, paper, is_correlation)
 
 
-def _remarks(claims: Sequence[Claim]) -> Iterable[tuple[str, ...]]:
+def _remarks(claims: Sequence[Replication]) -> Iterable[tuple[str, ...]]:
     tested = [one for one in claims if not (one.within or one.obstacle)]
     adjusted = dict(zip((one.text for one in tested), holm([one.found.p for one in tested]), strict=True))
     for one in claims:
@@ -189,7 +189,7 @@ def _remarks(claims: Sequence[Claim]) -> Iterable[tuple[str, ...]]:
         yield tuple(remarks)
 
 
-def _cost(claim: Claim) -> list[str]:
+def _cost(claim: Replication) -> list[str]:
     """What it would take to find the paper's effect four times in five, with every row of the sets."""
     if not (claim.paper and claim.names) or claim.found.provisional:
         return []
@@ -206,7 +206,7 @@ def _cost(claim: Claim) -> list[str]:
     return [f"the paper's effect needs whole test sets and {needed:,} seeds{slow}"]
 
 
-def _published(claim: Claim) -> str:
+def _published(claim: Replication) -> str:
     return "–" if claim.paper is None else number(claim.paper, True, claim.digits)
 
 

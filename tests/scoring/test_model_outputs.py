@@ -4,14 +4,14 @@ import pytest
 
 from nlikit.data.labels import CLASSES, UNREADABLE
 from nlikit.errors import InputError
-from nlikit.scoring.answers import from_answers
+from nlikit.scoring.model_outputs import from_outputs
 
 E, N, C = CLASSES
 NOT = "non-entailment"
 
 
 def read(answers, order=None, from_a_function=True):
-    return from_answers(answers, order, "--labels", from_a_function)
+    return from_outputs(answers, order, "--labels", from_a_function)
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ UNNAMED = "column 1"  # what `read_table` calls pandas' index
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 
 
-def read_answers(path: Path, is_heading: Callable[[str], bool]) -> list[Any]:
+def read_predictions(path: Path, is_heading: Callable[[str], bool]) -> list[Any]:
     """An item for each prediction: a label, a list of numbers, or a record. `is_heading` tells a header."""
     suffix = format_suffix(path)
     if suffix == ".npy":
