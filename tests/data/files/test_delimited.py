@@ -1,3 +1,4 @@
+# ruff: noqa: RUF001
 import gzip
 
 import pandas as pd
@@ -84,16 +85,37 @@ def test_valid_utf_8_is_read_as_such_however_odd_it_looks(saved, caplog, text):
     assert not caplog.messages
 
 
-@pytest.mark.parametrize(
-    "content",
-    [
-        "premise,hypothesis\nСобака бежит,Животное\n".encode("cp1251"),  # noqa: RUF001
-        CLEAN.encode("utf-16-le"),
-        CLEAN.encode("utf-16")[:-1],
-    ],
-)
+FROM_WINDOWS = {
+    "Polish": ("Windows-1250", "Mężczyzna gra na gitarze w ogrodzie.", "Ktoś gra głośno."),
+    "Czech": ("Windows-1250", "Dítě běží přes louku.", "Někdo je venku."),
+    "Turkish": ("Windows-1254", "Adam bahçede gitar çalıyor.", "Kadın dışarıda şarkı söylüyor."),
+    "Russian": ("Windows-1251", "Собака бежит по траве.", "Животное движется."),
+    "Greek": ("Windows-1253", "Ένας άντρας παίζει κιθάρα.", "Κάποιος παίζει μουσική."),
+    "French": ("Windows-1252", "Un élève boit un café à côté.", "Il a déjà bu."),
+    "German": ("Windows-1252", "Die Straße ist schön grün.", "Dort stehen Bäume."),
+    "Spanish": ("Windows-1252", "El niño está aquí.", "¿Dónde está él?"),
+    "Japanese": ("CP932", "男性がギターを弾いている。", "誰かが音楽を演奏している。"),
+}
+
+
+@pytest.mark.parametrize("rows", [1, 300])
+@pytest.mark.parametrize("language", FROM_WINDOWS)
+def test_a_file_from_windows_is_read_in_its_code_page(saved, caplog, language, rows):
+    encoding, premise, hypothesis = FROM_WINDOWS[language]
+    text = "premise;hypothesis;label\r\n" + f"{premise};{hypothesis};neutral\r\n" * rows
+    pairs = read_pairs(saved(text.encode(encoding)))
+    assert pairs.to_numpy().tolist() == [[premise, hypothesis, "neutral"]] * rows
+    assert "not UTF-8, so read as" in caplog.text
+
+
+def test_an_accent_far_down_a_utf_8_file_is_seen(saved):
+    text = "a,b\n" + "A dog runs.,It moves.\n" * 20_000 + "café,b\n"
+    assert read_table(saved(text))["a"].iloc[-1] == "café"
+
+
+@pytest.mark.parametrize("content", [CLEAN.encode("utf-16-le"), CLEAN.encode("utf-16")[:-1]])
 def test_garbled_text_is_refused(saved, content):
-    with pytest.raises(InputError, match="not text in UTF-8"):
+    with pytest.raises(InputError, match="not text in a known encoding"):
         read_table(saved(content))
 
 

@@ -1,42 +1,26 @@
 """From a file, a folder or a hub name to a table. A file's format is told by its content before its name."""
 
-import gzip
 import io
 import json
-import math
 import re
-import zlib
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet
 
+from nlikit.data.files.content import decode, read_content
 from nlikit.data.files.delimited import lines, read_delimited
 from nlikit.data.files.notices import LIMITS, about, beyond, check, listed, quoted, warn
 from nlikit.data.files.sheets import BATCH_ROWS, SheetChoice, name_key, read_workbook
 from nlikit.errors import InputError
 
-# In order of preference. With more to choose from, the library guesses wrongly on short files.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
-# The library's measure of garbled text. French reaches 0.1, and Russian read as Windows-1252 about 0.6.
-_MOST_CHAOS = 0.25
-_BEYOND_ASCII = re.compile(r"(?<![A-Za-z])[A-Za-z]*+[^\0-\x7f]+\w*")
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[{\]])')
-_UNSUPPORTED = {
-    rb"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook. Save it as plain xlsx or CSV",
-    rb"\x80[\x02-\x05]": "a pickle, which is never loaded because it can run code. Save it as Parquet or CSV",
-    rb"BZh\d|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|\x1f\x8b": "an archive other than plain gzip. Unpack it",
-    rb"(?i)\s*<(!doctype|html|\?xml)": "a web page or XML. Download the raw file, or save it as CSV",
-    rb"version https://git-lfs": "a Git LFS pointer. Run `git lfs pull` to fetch the data",
-    rb"ARROW1|\xff\xff\xff\xff": "an Arrow file. Name the folder that `save_to_disk` wrote, or use Parquet",
-}
 _HUB_FORMS = "hf:OWNER/NAME:SPLIT or hf:OWNER/NAME:CONFIG:SPLIT"
 
 
@@ -52,7 +36,8 @@ def read_table(path: Path | str) -> pd.DataFrame:
 def read_lines(path: Path | str) -> list[str]:
     """The lines of a plain or gzipped text file, without their ends. Empty lines are kept."""
     with about(path):
-        return [line.rstrip("\r\n") for line in lines(_text(_content(Path(path).expanduser())))]
+        text, _ = decode(read_content(Path(path).expanduser()))
+        return [line.rstrip("\r\n") for line in lines(text)]
 
 
 def numbered_table(
@@ -123,55 +108,17 @@ def _dataset(path: Path) -> Any:
 
 
 def _file_table(path: Path, expected: Collection[str], sheets: SheetChoice) -> pd.DataFrame:
-    content = _content(path)
+    content = read_content(path)
     if content.startswith(b"PAR1\x15"):
         return _parquet_table(content)
     if content.startswith(b"PK\x03\x04"):
         return read_workbook(io.BytesIO(content), expected, sheets)
-    text, suffix = _text(content), format_suffix(path)
+    text, _ = decode(content)
+    suffix = format_suffix(path)
     del content
     if suffix in (".json", ".jsonl", ".ndjson") or _JSON_START.match(text):
         return read_records(text, expected)
     return read_delimited(text, suffix, expected)
-
-
-def _content(path: Path) -> bytes:
-    most = LIMITS["bytes when unpacked"]
-    check("bytes when unpacked", path.stat().st_size)
-    with path.open("rb") as file:
-        content = file.read(-1 if path.is_file() else most + 1)
-    if content.startswith(b"\x1f\x8b"):
-        plausible = max(64 << 20, LIMITS["bytes for each packed byte"] * len(content))
-        try:
-            content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(min(most, plausible) + 1)
-        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-            raise InputError(f"the gzip data is damaged or cut short ({error}). Copy it again.") from error
-        if len(content) > plausible:
-            raise beyond("bytes for each packed byte")
-    check("bytes when unpacked", len(content))
-    for signature, advice in _UNSUPPORTED.items():
-        if re.match(signature, content):
-            raise InputError(f"this is {advice}.")
-    return content
-
-
-def _text(content: bytes) -> str:
-    readings = charset_normalizer.from_bytes(
-        content, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
-    )
-    reading = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=None)
-    guessed = reading is not None and reading.encoding == "cp1252"
-    if reading is None or (guessed and reading.chaos > _MOST_CHAOS) or re.match(r"[^\r\n]*\0", str(reading)):
-        raise InputError(
-            "this is not text in UTF-8, Windows-1252 or UTF-16 with a byte-order mark, nor Parquet or xlsx. "
-            "Save all of it as CSV or JSON Lines in UTF-8."
-        )
-    text = str(reading).removesuffix("\x1a")  # DOS ends a file with Ctrl-Z.
-    if guessed:
-        words = listed([quoted(word[0]) for word in islice(_BEYOND_ASCII.finditer(text), 5)])
-        warn(f"not UTF-8, so read as Windows-1252. If this looks wrong, save it as UTF-8: {words}.")
-    check("lines or rows", text.count("\n"))
-    return text
 
 
 def _parquet_table(content: bytes) -> pd.DataFrame:
