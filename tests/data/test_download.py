@@ -20,7 +20,7 @@ from requests.adapters import HTTPAdapter
 from nlikit.data import corpora, download
 from nlikit.data.benchmark import Benchmark
 from nlikit.data.corpora import Corpora
-from nlikit.data.download import File
+from nlikit.data.download import HUB_COMMITS, File
 from nlikit.data.download.registry import CORPORA
 from nlikit.errors import InputError
 
@@ -28,7 +28,7 @@ E, N, C, NOT_E = "entailment", "neutral", "contradiction", "non-entailment"
 PREMISES = ["A cat sat.", '"Go, she said', "Café\u2028open\x85late."]
 HYPOTHESES = ["n/a", "None", "null"]
 VERIFY, PUBLISHED = download.verify, dict(CORPORA)
-RTE_HUB = "nyu-mll/glue/resolve/main/rte/validation-00000-of-00001.parquet"
+RTE_HUB = f"glue/resolve/{HUB_COMMITS['nyu-mll/glue']}/rte/validation-00000-of-00001.parquet"
 
 
 class Web(ThreadingHTTPServer):
@@ -80,7 +80,7 @@ def web(monkeypatch):
         monkeypatch.setitem(CORPORA, name, replace(corpus, sizes=dict.fromkeys(corpus.sizes, 2)))
     monkeypatch.setattr(download, "verify", verify)
     monkeypatch.setattr(corpora, "verify", verify)
-    monkeypatch.setattr(download, "BACKOFF_SECONDS", 0)
+    monkeypatch.setattr(download, "RETRIES", 0)
     monkeypatch.setenv("HF_TOKEN", "made-up")
     monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)
     threading.Thread(target=server.serve_forever, args=[0.005], daemon=True).start()
@@ -126,7 +126,8 @@ def zipped(name, members):
 
 
 def on_hub(repo, path, rows):
-    return {f"datasets/{repo}/resolve/main/{path}-00000-of-00001.parquet": rows.to_parquet()}
+    commit = HUB_COMMITS.get(repo, "main")
+    return {f"datasets/{repo}/resolve/{commit}/{path}-00000-of-00001.parquet": rows.to_parquet()}
 
 
 def union(files):
@@ -427,7 +428,7 @@ ONE_ROUTE = {
     ),
     "wanli/test": (
         {
-            "WANLI/resolve/main/test.jsonl": jsonl(
+            f"WANLI/resolve/{HUB_COMMITS['alisawuffles/WANLI']}/test.jsonl": jsonl(
                 table("premise hypothesis gold", [E, N, C], id=8, pairID="1")
             )
         },
@@ -435,7 +436,11 @@ ONE_ROUTE = {
     ),
     "fever_symmetric/dev": ({"fever_symmetric_dev.jsonl": jsonl(FEVER.assign(id="5"))}, {"id": "5"}),
     "vitaminc/test": (
-        {"vitaminc/resolve/main/test.jsonl": jsonl(FEVER.assign(revision_type="real"))},
+        {
+            f"vitaminc/resolve/{HUB_COMMITS['tals/vitaminc']}/test.jsonl": jsonl(
+                FEVER.assign(revision_type="real")
+            )
+        },
         {"id": numbered(3), "subset": "real"},
     ),
     "stress_numerical/test": (
@@ -604,14 +609,14 @@ def test_dead_links_name_the_set_the_cause_and_the_way_by_hand(cache):
         Corpora().load("rte", "dev")
     heading, hub, remedy = str(error.value).splitlines()
     assert heading == "Cannot get rte/dev:"
-    assert RTE_HUB in hub and "HTTP 404" in hub
+    assert RTE_HUB in hub and "404 Client Error" in hub
     assert f"glue/data/RTE.zip yourself and save it as {cache / 'data/rte/RTE.zip'}" in remedy
     assert in_cache(cache) == []
 
 
 def test_with_no_network_the_error_says_what_to_put_where_and_doing_so_works(web, cache, tmp_path):
     web.files, web.address = RTE_ZIP, closed_port()
-    with pytest.raises(InputError, match="ConnectionRefusedError") as error:
+    with pytest.raises(InputError, match="Connection refused") as error:
         Corpora(tmp_path).load("rte", "dev")
     assert str(tmp_path / "rte/RTE.zip") in str(error.value)
     assert str(tmp_path / "rte/dev.jsonl.gz") in str(error.value)
@@ -677,7 +682,7 @@ def test_on_a_fresh_cache_hans_has_its_categories(web):
 def test_the_sample_of_hans_is_the_same_before_its_categories_can_be_had(web, caplog):
     hans, web.files = hans_and_merged()
     before = Benchmark(Corpora()).load("IS-SD")
-    assert "IS-SD has no categories" in caplog.text and "HTTP 404" in caplog.text
+    assert "IS-SD has no categories" in caplog.text and "404 Client Error" in caplog.text
     web.files = hans
     after = Benchmark(Corpora()).load("IS-SD")
     assert (before.categories, after.categories) == ((), ("subcase", "heuristic"))
@@ -704,6 +709,26 @@ def test_a_download_that_falls_short_is_refused_and_an_earlier_one_is_replaced(w
     corpora._write_split(cache / "data", "rte", "dev", plain(E), {"complete": False})
     web.files = {RTE_HUB: whole.to_parquet()}
     assert len(Corpora().load("rte", "dev")) == 277
+
+
+@pytest.mark.parametrize("name", ["dnli/dev", "dnc/dev"])
+def test_a_download_is_not_held_to_a_count_that_was_inferred(web, monkeypatch, caplog, name):
+    corpus, split = name.split("/")
+    monkeypatch.setitem(CORPORA, corpus, PUBLISHED[corpus])
+    web.files = ROUTES["dnli/dev"][0][0] | dnc_files("dev", [f"{subset}_data" for subset in DNC])
+    rows = Corpora().load(corpus, split)
+    assert f"has {len(rows)} rows, where nlikit expected {PUBLISHED[corpus].sizes[split]}" in caplog.text
+    web.files = {}
+    assert len(Corpora().load(corpus, split)) == len(rows) == {"dnli": 9, "dnc": 24}[corpus]
+
+
+def test_the_hubs_files_are_pinned_but_for_two_repositories_with_no_known_commit():
+    routes = (
+        route for corpus in CORPORA.values() for split in corpus.sizes for route in corpus.routes(split)
+    )
+    urls = [file.url for route in routes for file in route.files]
+    unpinned = {url.split("/datasets/")[1].split("/resolve/")[0] for url in urls if "/resolve/main/" in url}
+    assert unpinned == {"pietrolesci/recast_white", "pietrolesci/glue_diagnostics"}
 
 
 def test_an_interrupted_write_leaves_neither_a_split_nor_a_manifest(web, cache, monkeypatch):

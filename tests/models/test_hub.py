@@ -6,6 +6,7 @@ import os
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import product
 from urllib.parse import unquote, urlsplit
 
 import pytest
@@ -16,7 +17,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 import nlikit
 from nlikit.errors import InputError
-from nlikit.models.checkpoint import locate
+from nlikit.models.checkpoint import checkpoint_fingerprint, locate
 from nlikit.models.hub import download
 
 
@@ -48,7 +49,7 @@ class Handler(BaseHTTPRequestHandler):
         else:
             commit = sha((path.partition("/revision/")[2] or "main").encode())
             fault = fault or (None if commit in commits else 404)
-            body = json.dumps({"id": "org/name", "sha": server.stale or commit}).encode()
+            body = json.dumps({"id": "org/name", "sha": commit}).encode()
         self.send_response(fault if isinstance(fault, int) else 200)
         for name, value in {"Content-Length": len(body), "ETag": sha(body), "X-Repo-Commit": commit}.items():
             self.send_header(name, value)
@@ -71,7 +72,7 @@ class Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def hub(monkeypatch, tmp_path):
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    server.root, server.fault, server.faulty, server.stale = tmp_path / "revisions", None, "", None
+    server.root, server.fault, server.faulty = tmp_path / "revisions", None, ""
     server.gated = False
     (server.root / "main").mkdir(parents=True)
     url = f"http://127.0.0.1:{server.server_port}"
@@ -127,14 +128,35 @@ def test_a_revision_and_a_subfolder_are_fetched_and_nothing_else(hub):
         locate("org/name/large")
 
 
-def test_a_mirror_that_names_an_older_commit_gives_the_one_it_serves_and_then_offline(hub, monkeypatch):
+@pytest.mark.parametrize("cached_by", ["nlikit", "transformers"])
+def test_a_cached_model_loads_whatever_is_wrong_with_the_hub(hub, monkeypatch, cached_by):
     tiny.save(model := tiny.classifier(), hub.root / "main")
-    hub.stale = sha(b"older")
-    tiny.assert_scores_as("org/name", tiny.plain(model))
-    online = locate("org/name")
+    if cached_by == "nlikit":
+        locate("org/name")
+    else:
+        for auto in (AutoTokenizer, AutoModelForSequenceClassification):
+            auto.from_pretrained("org/name", cache_dir=constants.HF_HUB_CACHE)
+    for hub.faulty, hub.fault in product(["/api/", ""], [429, 503, "hang up"]):
+        download.cache_clear()
+        tiny.assert_scores_as("org/name", tiny.plain(model))
     download.cache_clear()
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
-    assert locate("org/name") == online
+    tiny.assert_scores_as("org/name", tiny.plain(model))
+
+
+def test_a_checkpoint_has_one_fingerprint_on_the_hub_and_in_a_folder(hub):
+    tiny.save(tiny.classifier(), hub.root / "main")
+    tiny.save(tiny.classifier(seed=1), hub.root / "main/other")
+    (hub.root / "main/results.json").write_text("{}")
+    assert checkpoint_fingerprint("org/name") == checkpoint_fingerprint(hub.root / "main")
+
+
+def test_a_cached_model_is_found_in_silence(hub, capfd):
+    tiny.save(tiny.classifier(), hub.root / "main")
+    first = locate("org/name")
+    download.cache_clear()
+    capfd.readouterr()
+    assert locate("org/name") == first and capfd.readouterr() == ("", "")
 
 
 def test_a_sharded_model_that_transformers_cached_loads_offline(hub, monkeypatch):
@@ -186,7 +208,8 @@ def test_a_failed_download_names_its_cause_and_can_be_repeated(hub, nlikit_comma
     hub.fault, hub.faulty = fault, faulty
     status, _, messages = nlikit_command("eval", "org/name", "--file", tmp_path / "pairs.csv")
     reason = messages.partition("Cannot fetch org/name from the model hub: ")[2].splitlines()[0]
-    assert status == 2 and (f"{fault} " if isinstance(fault, int) else "RemoteProtocolError") in reason
+    cause = {"hang up": "disconnected", "drop": "peer closed connection"}.get(fault, f"{fault} ")
+    assert status == 2 and cause in reason
     hub.fault = None
     tiny.assert_scores_as("org/name", tiny.plain(model))
 

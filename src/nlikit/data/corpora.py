@@ -116,14 +116,14 @@ class Corpora:
         about, rows = self._about(corpus, split), len(self.load(corpus, split))
         if about.get("complete") is not None:
             return about["complete"] and rows >= about.get("rows", rows)
-        published = CORPORA[corpus].sizes.get(split) if corpus in CORPORA else None
+        published = CORPORA[corpus].confirmed_size(split) if corpus in CORPORA else None
         return rows >= published if published else None
 
     def shortfall(self, corpus: str, split: str) -> str | None:
         """A sentence, if the split at hand is only a part."""
         if self.complete(corpus, split) is not False:
             return None
-        published = CORPORA[corpus].sizes.get(split) if corpus in CORPORA else None
+        published = CORPORA[corpus].confirmed_size(split) if corpus in CORPORA else None
         of = f" of its {published:,}" if published else ""
         return f"Only a part of {corpus}/{split} is at hand: {len(self.load(corpus, split)):,}{of} pairs."
 
@@ -312,8 +312,13 @@ class _Installer:
             )
         except Exception as error:  # A file that is not what its route expects can raise anything.
             raise InputError(str(error)) from error
-        if len(rows) < (published := self.corpus.sizes[split] or 1):
+        if len(rows) < (published := self.corpus.confirmed_size(split) or 1):
             raise InputError(f"It has only {len(rows):,} of the {published:,} published rows.")
+        if split in self.corpus.inferred and len(rows) != self.corpus.sizes[split]:
+            log.warning(
+                "%s/%s has %d rows, where nlikit expected %d. That was a guess, so the rows are kept.",
+                *(self.name, split, len(rows), self.corpus.sizes[split]),
+            )
         about = {
             "complete": True,
             "authors": self.corpus.authors,

@@ -3,10 +3,8 @@
 import hashlib
 import os
 import re
-import ssl
-import sys
 import zipfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib.metadata import version
@@ -20,7 +18,7 @@ from nlikit.cache import atomic
 from nlikit.data.files.nli import pairs_from
 from nlikit.data.labels import FileLabels
 from nlikit.errors import InputError
-from nlikit.messages import log, progress
+from nlikit.messages import progress
 
 
 @dataclass(frozen=True)
@@ -90,13 +88,18 @@ class Route:
 class Corpus:
     """A split's first route is downloaded. Any other reads an authors' file that the user has fetched.
 
-    `sizes` are the published numbers of labelled rows. `keep` names the columns beside the pairs.
+    `sizes` are the numbers of labelled rows, and a download with fewer is refused. That does not hold for the
+    `inferred` splits, whose numbers no source states. `keep` names the columns beside the pairs.
     """
 
     routes: Callable[[str], Iterator[Route]]
     authors: str
     sizes: Mapping[str, int | None]
     keep: Sequence[str] = ()
+    inferred: Collection[str] = ()
+
+    def confirmed_size(self, split: str) -> int | None:
+        return None if split in self.inferred else self.sizes.get(split)
 
 
 def with_ids(rows: pd.DataFrame) -> pd.DataFrame:
@@ -105,12 +108,27 @@ def with_ids(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(id=rows.get("id", rows.index).astype("str"))
 
 
-def hub(repo: str, path: str, order: FileLabels = None, **tags: object) -> Part:
-    """A Parquet file on the hub. `path` is what comes before the number of its only shard."""
+# The commit that each of the hub's repositories is read at. For any other, no commit is known.
+HUB_COMMITS = {
+    "alisawuffles/WANLI": "61c95318fd71c55b6ba355d76253254615f387ec",
+    "allenai/scitail": "0cc4353235b289165dfde1c7c5d1be983f99ce44",
+    "facebook/anli": "8e4813d81f46d313dac7892e1c28076917cfcdf9",
+    "nyu-mll/glue": "bcdcba79d07bc864c1c254ccfcedcce55bcc9a8c",
+    "nyu-mll/multi_nli": "da70db2af9d09693783c3320c4249840212ee221",
+    "stanfordnlp/snli": "cdb5c3d5eed6ead6e5a341c8e56e669bb666725b",
+    "tals/vitaminc": "be6febb761b0b2807687e61e0b5282e459df2fa0",
+}
+
+
+def hub_file(repo: str, path: str) -> File:
     from huggingface_hub import hf_hub_url
 
-    url = hf_hub_url(repo, f"{path}-00000-of-00001.parquet", repo_type="dataset")
-    return Part(File(url), order=order, tags=tags)
+    return File(hf_hub_url(repo, path, repo_type="dataset", revision=HUB_COMMITS.get(repo)))
+
+
+def hub(repo: str, path: str, order: FileLabels = None, **tags: object) -> Part:
+    """A Parquet file on the hub. `path` is what comes before the number of its only shard."""
+    return Part(hub_file(repo, f"{path}-00000-of-00001.parquet"), order=order, tags=tags)
 
 
 def github(repo: str, commit: str, path: str, checksum: str | None = None) -> File:
@@ -119,19 +137,39 @@ def github(repo: str, commit: str, path: str, checksum: str | None = None) -> Fi
 
 CONNECT_SECONDS = 4.0
 STALL_SECONDS = 30.0
-BACKOFF_SECONDS = 1.0
+RETRIES = 2
 
 
 def fetch(file: File, path: Path) -> Path:
     """Download `file` to `path`, where it appears whole and verified or not at all."""
+    import pooch
+
     if os.environ.get("HF_HUB_OFFLINE", "").lower() in ("1", "true", "yes", "on"):
         raise InputError(f"Cannot fetch {file.name}: HF_HUB_OFFLINE is set.")
-    log.info("Fetching %s", file.url)
-    with atomic(path) as scratch:
+    with atomic(path) as scratch, progress(file.name, 1, "B") as bar:
+        bar.unit_scale = True
+        client = pooch.HTTPDownloader(
+            progressbar=bar,
+            chunk_size=1 << 16,
+            headers=_headers(file.url),
+            timeout=(CONNECT_SECONDS, STALL_SECONDS),
+        )
+        files = pooch.Pooch(
+            scratch.parent, "", {scratch.name: None}, urls={scratch.name: file.url}, retry_if_failed=RETRIES
+        )
         with download_errors(file.name):
-            _get(file, scratch)
+            files.fetch(scratch.name, downloader=client)
         verify(file, scratch)
     return path
+
+
+def _headers(url: str) -> dict[str, str]:
+    """The user's token goes to the hub alone."""
+    from huggingface_hub import constants
+    from huggingface_hub.utils import build_hf_headers
+
+    token = None if url.startswith(f"{constants.ENDPOINT}/") else False
+    return build_hf_headers(token=token, library_name="nlikit", library_version=version("nlikit"))
 
 
 def verify(file: File, path: Path) -> None:
@@ -146,61 +184,11 @@ def verify(file: File, path: Path) -> None:
 
 @contextmanager
 def download_errors(what: str, remedy: str = "") -> Iterator[None]:
-    """Turns any failure of the hub client, or of `requests`, into an `InputError` with its root cause."""
-    unrelated = sys.exception()
+    """Turns a failure to fetch `what` into an `InputError`, in the library's words and with the `remedy`."""
     try:
         yield
     except Exception as error:  # Transport errors share no narrower base.
-        chain: list[BaseException] = [error]
-        while (cause := chain[-1].__cause__ or chain[-1].__context__) and cause not in (unrelated, *chain):
-            chain.append(cause)
-        reason = " ".join(_reason(chain).split()).rstrip(".")
+        # The hub's client says that a file is not in its cache, whatever kept it from fetching the file.
+        cause = error.__cause__ if isinstance(error, FileNotFoundError) and error.__cause__ else error
+        reason = " ".join(str(cause).split()).rstrip(".")
         raise InputError(f"Cannot fetch {what}: {reason}. {remedy}".strip()) from error
-
-
-def _reason(chain: list[BaseException]) -> str:
-    """The outer errors of a chain say "check your connection", whatever went wrong."""
-    for error in chain:
-        if getattr(error, "response", None) is not None:
-            return str(error)
-        if isinstance(error, ssl.SSLCertVerificationError):
-            return (
-                f"the server's certificate is not trusted ({error}). If your network signs certificates "
-                "itself, name its own in REQUESTS_CA_BUNDLE and SSL_CERT_FILE"
-            )
-    proxy = any(type(error).__name__ == "ProxyError" for error in chain)
-    return f"{'the proxy failed with ' if proxy else ''}{type(chain[-1]).__name__}: {chain[-1]}"
-
-
-def _get(file: File, path: Path) -> None:
-    """Also for the hub's files, because `hf_hub_download` waits for a dead network for minutes."""
-    import requests
-    from huggingface_hub import constants
-    from huggingface_hub.utils import get_token_to_send
-    from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_exponential
-
-    def is_passing(error: BaseException) -> bool:
-        """A busy server or a cut transfer. One that cannot be reached is not asked again."""
-        if isinstance(error, requests.HTTPError):
-            return error.response.status_code in (408, 429, 500, 502, 503, 504)
-        return isinstance(error, requests.exceptions.ChunkedEncodingError)
-
-    headers = {"User-Agent": f"nlikit/{version('nlikit')}"}
-    if file.url.startswith(f"{constants.ENDPOINT}/") and (token := get_token_to_send(None)):
-        headers["Authorization"] = f"Bearer {token}"
-    pauses = wait_exponential(BACKOFF_SECONDS)
-    for attempt in Retrying(
-        retry=retry_if_exception(is_passing), stop=stop_after_attempt(4), wait=pauses, reraise=True
-    ):
-        with (
-            attempt,
-            requests.get(
-                file.url, headers=headers, stream=True, timeout=(CONNECT_SECONDS, STALL_SECONDS)
-            ) as got,
-        ):
-            if not got.ok:
-                raise requests.HTTPError(f"HTTP {got.status_code} {got.reason}", response=got)
-            with path.open("wb") as output, progress(file.name, got.raw.length_remaining or 0, "B") as bar:
-                bar.unit_scale = True
-                for block in got.iter_content(1 << 16):
-                    bar.update(output.write(block))

@@ -3,18 +3,12 @@
 from collections.abc import Iterator
 from functools import partial
 
-from nlikit.data.download import Corpus, File, Part, Route, github
+from nlikit.data.download import Corpus, File, Part, Route, github, hub_file
 
 STRESS_TESTS = File(
     "https://drive.usercontent.google.com/download?id=1faGA5pHdu5Co8rFhnXn-6jbBYC2R1dhw&confirm=t",
     saved_as="StressTests.zip",
 )
-
-
-def _on_hub(repo: str, name: str) -> File:
-    from huggingface_hub import hf_hub_url
-
-    return File(hf_hub_url(repo, name, repo_type="dataset"))
 
 
 def monli(split: str) -> Iterator[Route]:
@@ -36,7 +30,7 @@ def counterfactual_snli(split: str) -> Iterator[Route]:
 
 
 def wanli(split: str) -> Iterator[Route]:
-    yield Route([Part(_on_hub("alisawuffles/WANLI", f"{split}.jsonl"))])
+    yield Route([Part(hub_file("alisawuffles/WANLI", f"{split}.jsonl"))])
 
 
 def fever_symmetric(split: str) -> Iterator[Route]:
@@ -45,7 +39,7 @@ def fever_symmetric(split: str) -> Iterator[Route]:
 
 
 def vitaminc(split: str) -> Iterator[Route]:
-    part = Part(_on_hub("tals/vitaminc", f"{split}.jsonl"))
+    part = Part(hub_file("tals/vitaminc", f"{split}.jsonl"))
     yield Route([part], lambda rows: rows.rename(columns={"revision_type": "subset"}))
 
 

@@ -241,8 +241,20 @@ CORPORA = {
     "anli": Corpus(
         anli, "Nie et al. 2020", {"train": 162_865, "dev": 3_200, "test": 3_200}, ["round", "genre"]
     ),
-    "dnli": Corpus(dnli, "White et al. 2017", {"train": 249_947, "dev": 31_696, "test": 31_232}, ["subset"]),
-    "dnc": Corpus(dnc, "Poliak et al. 2018", {"train": None, "dev": 61_139, "test": 60_797}, ["subset"]),
+    "dnli": Corpus(
+        dnli,
+        "White et al. 2017",
+        {"train": 249_947, "dev": 31_696, "test": 31_232},
+        ["subset"],
+        inferred=("train", "dev", "test"),
+    ),
+    "dnc": Corpus(
+        dnc,
+        "Poliak et al. 2018",
+        {"train": None, "dev": 61_139, "test": 60_797},
+        ["subset"],
+        inferred=("dev", "test"),
+    ),
     "hans": Corpus(hans, "McCoy et al. 2019", {"test": 30_000}, ["heuristic", "subcase", "template"]),
     "breaking_nli": Corpus(breaking_nli, "Glockner et al. 2018", {"test": 8_193}, ["category"]),
     "stress_antonym": Corpus(stress_antonym, "Naik et al. 2018", {"test": 1_734}, ["genre"]),
