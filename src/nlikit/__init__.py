@@ -13,11 +13,13 @@ if TYPE_CHECKING:
     from nlikit.runs.run import Loss
     from nlikit.tools.audit import audit
     from nlikit.tools.augment import augment
+    from nlikit.tools.check import check
+    from nlikit.tools.checker import Checker, load
     from nlikit.tools.compare import compare, rank
     from nlikit.tools.evaluate import evaluate
     from nlikit.tools.harden import harden
     from nlikit.tools.inputs import stress_tests
-    from nlikit.tools.predict import Checker, check, load, predict
+    from nlikit.tools.predict import predict
     from nlikit.tools.result import Evaluation
     from nlikit.tools.score import score
     from nlikit.tools.sweep import sweep
@@ -53,14 +55,13 @@ __all__ = [
 _MODULES = {
     "Augmenter": "chapters.augment.methods",
     "Bias": "chapters.debias",
-    "Checker": "tools.predict",
+    "Checker": "tools.checker",
     "ClassicNetwork": "models.classic.base",
     "Debias": "chapters.debias",
     "Evaluation": "tools.result",
     "Loss": "runs.run",
     "Predictor": "runs.predictors",
-    "check": "tools.predict",
-    "load": "tools.predict",
+    "load": "tools.checker",
     "rank": "tools.compare",
     "stress_tests": "tools.inputs",
 }

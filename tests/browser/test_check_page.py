@@ -2,8 +2,9 @@ import shutil
 
 from playwright.sync_api import sync_playwright
 
-from nlikit.models.evidence import Evidence
-from nlikit.report.checked import CheckedAnswer, CheckedSentence, as_page
+from nlikit.checking.checked import CheckedAnswer, CheckedSentence
+from nlikit.checking.evidence import Evidence
+from nlikit.report.checked import as_page
 
 MARKUP = '<img src=x onerror="document.title=1"> & <b>bold</b> {{ 1 + 1 }} ' + "long" * 60
 

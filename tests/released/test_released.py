@@ -55,3 +55,11 @@ def test_its_audit_folder_opens_whole(stored):
     written, again = json.loads((stored / "audit/audit.json").read_bytes()), nlikit.audit(tiny.cued_pairs(12))
     assert written.items() <= {"format": 1, **json.loads(json.dumps(again.to_json()))}.items()
     assert read_pairs(stored / "audit/hard.jsonl").equals(again.hard.reset_index(drop=True))
+
+
+def test_an_eval_folder_that_does_not_say_how_it_was_read_still_compares():
+    old = nlikit.Evaluation.load(Path(__file__).parent / "6fc0779/eval")
+    rows = old.predictions()[["premise", "hypothesis", "label"]]
+    perfect = nlikit.score(rows.label.tolist(), file=rows)
+    assert old.readings == {}
+    assert nlikit.compare(old, perfect)["pairs"].difference == pytest.approx(100 - old["pairs"].score)

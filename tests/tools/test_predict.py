@@ -12,10 +12,10 @@ import pytest
 import tiny
 
 import nlikit
+from nlikit.checking.sentences import sentence_spans
 from nlikit.data.corpora import Corpora
 from nlikit.data.files import read_table, write_table
 from nlikit.data.labels import CLASSES
-from nlikit.data.sentences import sentence_spans
 
 REAL = "cross-encoder/nli-MiniLM2-L6-H768"
 PAIRS = list(zip(tiny.PAIRS.premise, tiny.PAIRS.hypothesis, strict=True))

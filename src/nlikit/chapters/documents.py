@@ -10,14 +10,16 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from nlikit.checking import reading
+from nlikit.checking.reading import ReadsClaims
+from nlikit.checking.sentences import Span, sentence_spans
+from nlikit.data.answers import answers_in
 from nlikit.data.benchmark import RECIPES
 from nlikit.data.evalset import DOCUMENTS
 from nlikit.data.labels import ENTAILMENT_OR_NOT
 from nlikit.data.pairs import TEXT, shared_words
-from nlikit.data.sentences import Span, sentence_spans
 from nlikit.errors import InputError
 from nlikit.models.classifier import Classifier, Model
-from nlikit.models.windows import Windowed, read_claims
 from nlikit.report.prose import Prose, headline, listed, signed
 from nlikit.report.scores import Cards, score_cell
 from nlikit.report.table import Cell, Table, data_origin, interval, number
@@ -121,7 +123,7 @@ class _Metered(Classifier):
         return super().outputs(pairs)
 
 
-class Reading(Predictor):
+class Reading(Predictor, ReadsClaims):
     """`reader`, given documents by a `scheme`. Its predictions have the `tokens` of a row, on average."""
 
     reader: Predictor
@@ -136,7 +138,7 @@ class Reading(Predictor):
     def predictions(self, study: Results, rows: Any) -> pd.DataFrame:
         classifier, pairs = _Metered(self.model(study)), rows.load(study)
         if self.scheme == "evidence":
-            table = Windowed(classifier).predict(pairs)[["prediction", "entailment"]]
+            table = reading.Reading("claims").predict(classifier, pairs)[["prediction", "entailment"]]
             said = table.prediction.where(table.prediction == "entailment", "non-entailment")
             table = table.assign(prediction=said, **{"non-entailment": 1 - table.entailment})
         else:
@@ -161,24 +163,23 @@ class Pointing(Step):
     def compute(self, study: Results) -> pd.DataFrame:
         rows, classifier = self.rows.load(study), self.model.model(study)
         marked = study.corpora.load(*RECIPES[self.rows.name].parts[0].split("/")).iloc[rows.source_row]
-        claims = read_claims(classifier, [([text], answer) for text, answer in rows[TEXT].to_numpy()])
-        found = []
-        each = zip(marked.itertuples(), rows.source_premise, claims.groupby("row"), strict=True)
-        for row, document, (_, own) in each:
-            weakest = own.loc[own.entailment.idxmin()]
+        answers = reading.Reading("claims").check(classifier, list(answers_in(rows)))
+        outcomes = []
+        for row, document, answer in zip(marked.itertuples(), rows.source_premise, answers, strict=True):
+            weakest = min(answer.sentences, key=lambda sentence: sentence.support)
             if self.rows.name.startswith("RAGTruth"):
                 marks = [(span["start"], span["end"]) for span in row.spans]
-                pointed, among = [(weakest.start, weakest.end)], list(zip(own.start, own.end, strict=True))
+                pointed = [(weakest.start, weakest.end)]
+                among = [(sentence.start, sentence.end) for sentence in answer.sentences]
             else:
                 marks = _supporting_lines(row) if self.rows.name == "WiCE" else list(row.evidence_spans)
-                pointed, among = (
-                    [(one.start, one.end) for one in weakest.evidence],
-                    sentence_spans(row.premise),
-                )
+                pointed = [(one.start, one.end) for one in weakest.evidence]
+                among = sentence_spans(row.premise)
             if marks:
-                hits, chances = ([_overlaps(span, marks) for span in spans] for spans in (pointed, among))
-                found.append((hits[0], any(hits), np.mean(chances), document))
-        return pd.DataFrame(found, columns=["first", "any", "chance", "document"])
+                hits = [_overlaps(span, marks) for span in pointed]
+                chance = np.mean([_overlaps(span, marks) for span in among])
+                outcomes.append((hits[0], any(hits), chance, document))
+        return pd.DataFrame(outcomes, columns=["first", "any", "chance", "document"])
 
 
 def _supporting_lines(row: Any) -> list[Span]:

@@ -7,12 +7,14 @@ from random import Random
 import pandas as pd
 from pydantic import PositiveInt
 
+from nlikit.checking.reading import Reading, ReadsClaims
+from nlikit.data.answers import READ, Mode
 from nlikit.data.benchmark import sets_in
 from nlikit.data.evalset import EvalSet
-from nlikit.data.pairs import COLUMNS, pick, with_full_stop
+from nlikit.data.pairs import pick, with_full_stop
 from nlikit.data.stress import with_stress_tests
 from nlikit.errors import InputError
-from nlikit.models.classifier import Model
+from nlikit.models.classifier import Classifier
 from nlikit.report.card import MARGIN, shortcuts
 from nlikit.report.plots import card_origin
 from nlikit.report.scores import Cards, caption, difference_cell, score_cell
@@ -47,10 +49,11 @@ class OwnRows(EvalSetSpec):
 
     data: Pairs
     test: str | None = None
+    mode: Mode = "claims if long"
 
     def derived(self, study: Results) -> tuple[list[EvalSet], dict[str, str]]:
         def derive() -> tuple[list[EvalSet], dict[str, str]]:
-            return with_stress_tests(_as_set(study, self.data, self.name), self.size)
+            return with_stress_tests(replace(_as_set(study, self.data, self.name), mode=self.mode), self.size)
 
         return study.once((self.replace(test=None), "tests"), derive)
 
@@ -96,7 +99,7 @@ class Buried(EvalSetSpec):
 
 
 def _as_set(study: Results, data: Pairs, name: str) -> EvalSet:
-    (found,) = sets_in(data.load(study)[COLUMNS], name)
+    (found,) = sets_in(data.load(study).filter([*READ, "label"]), name)
     return (
         replace(found, origin="synthetic")
         if study.generated and not isinstance(data, InMemoryPairs)
@@ -104,22 +107,24 @@ def _as_set(study: Results, data: Pairs, name: str) -> EvalSet:
     )
 
 
-class InWindows(Predictor):
-    """`whole`, reading claim by claim as `nlikit eval` does: a pair that does not fit, or `always`."""
+class InWindows(Predictor, ReadsClaims):
+    """`whole`, reading as `nlikit eval` does: claim by claim for answers and long pairs, or `always`."""
 
     version = 2
 
     whole: Predictor
     always: bool = False
 
-    def model(self, study: Results) -> Model:
-        from nlikit.models.classifier import Classifier
-        from nlikit.models.windows import Windowed
-
+    def model(self, study: Results) -> Classifier:
         classifier = self.whole.model(study)
         if not (isinstance(classifier, Classifier) and hasattr(classifier.network, "max_length")):
             raise InputError("Only a single transformer reads in windows. Name a checkpoint.")
-        return Windowed(classifier, self.always)
+        return classifier
+
+    def predictions(self, study: Results, rows: Pairs) -> pd.DataFrame:
+        are_answers = isinstance(rows, EvalSetSpec) and rows.test_set(study).mode == "claims"
+        reading = Reading("claims" if self.always or are_answers else "claims if long")
+        return reading.predict(self.loaded(study), rows.load(study))
 
 
 def weakness_table(card: Scorecard) -> Table:

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nlikit.data import rebuild
+from nlikit.data.answers import Mode
 from nlikit.data.corpora import Corpora, CorpusSource
 from nlikit.data.download.registry import PHENOMENA
 from nlikit.data.evalset import (
@@ -173,7 +174,7 @@ class Benchmark:
         categories = [column for column in recipe.categories if column in rows]
         kept = rows.filter([*COLUMNS, "id", *LINEAGE, *categories])
         built = _eval_set(name, kept, self._origin(recipe.origin, recipe.parts), categories)
-        return replace(built, of_documents=name in DOCUMENTS)
+        return replace(built, mode="claims") if name in DOCUMENTS else built
 
     def _origin(self, origin: Origin, parts: Sequence[str]) -> Origin:
         if not isinstance(self.corpora, Corpora):
@@ -242,16 +243,19 @@ class Benchmark:
         return path.parents[1] in self.corpora.folders
 
 
-def sets_in(table: pd.DataFrame, name: str) -> list[EvalSet]:
+def sets_in(table: pd.DataFrame, name: str, mode: Mode = "claims if long") -> list[EvalSet]:
     """A user's pairs as one set called `name`, or as several if they have the benchmark's `split` column.
 
-    In the second case the column `file_row` gives each row's position in `table`.
+    In the second case the column `file_row` gives each row's position in `table`. `mode` is how the pairs
+    are to be read.
     """
     table = table.rename(columns={column: f"file_{column}" for column in LINEAGE})
     rows = _with_source(table, name)
     if "split" in rows and _set_names(rows).isin(SET_NAMES).any():
-        return _sets_by_split(rows, "file")
-    return [replace(_eval_set(name, rows, "file", _categories(rows)), of_documents="answers" in table.attrs)]
+        sets = _sets_by_split(rows, "file")
+    else:
+        sets = [_eval_set(name, rows, "file", _categories(rows))]
+    return [one if one.in_benchmark else replace(one, mode=mode) for one in sets]
 
 
 def _with_source(table: pd.DataFrame, source: str) -> pd.DataFrame:
@@ -263,7 +267,9 @@ def _with_source(table: pd.DataFrame, source: str) -> pd.DataFrame:
 
 def _eval_set(name: str, rows: pd.DataFrame, origin: Origin, categories: Sequence[str]) -> EvalSet:
     as_text = {column: rows[column].convert_dtypes().astype("str").fillna("") for column in categories}
-    return EvalSet(name, rows.assign(**as_text).reset_index(drop=True), origin, len(rows), tuple(categories))
+    built = EvalSet(name, rows.assign(**as_text).reset_index(drop=True), origin, len(rows), tuple(categories))
+    # The paper's own sets are read as the paper read them.
+    return replace(built, mode="whole") if built.in_benchmark else built
 
 
 def _set_names(rows: pd.DataFrame) -> pd.Series:
@@ -311,7 +317,7 @@ def _with_categories(merged: EvalSet, part: EvalSet) -> EvalSet:
         return merged
     carried = part.rows.filter(["id", *part.categories]).iloc[positions].reset_index(drop=True)
     rows = merged.rows.assign(**carried)
-    return _SampledByLabel(merged.name, rows, merged.origin, merged.total, part.categories)
+    return _SampledByLabel(merged.name, rows, merged.origin, merged.total, part.categories, mode=merged.mode)
 
 
 # Spelling comes last, so that a misspelt hypothesis finds its original.

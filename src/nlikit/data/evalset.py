@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from nlikit.data.answers import Mode
 from nlikit.data.pairs import fingerprint, sample
 from nlikit.errors import InputError, choose
 
@@ -107,8 +108,8 @@ class EvalSet:
     text_fingerprint: str | None = None
     # For a stress test: the set that it was made from, whose index its rows keep.
     derived_from: str | None = None
-    # Whether its rows are answers and their documents, which a checkpoint reads claim by claim.
-    of_documents: bool = False
+    # How a checkpoint reads its rows.
+    mode: Mode = "claims if long"
 
     @property
     def labelled(self) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from nlikit.data import rebuild
+from nlikit.data.answers import PASSAGES, Mode, answers_in, with_mode
 from nlikit.data.benchmark import sets_in
 from nlikit.data.evalset import LINEAGE, EvalSet
 from nlikit.data.pairs import COLUMNS, TEXT, pick, shared_words, with_full_stop, words
@@ -155,24 +156,26 @@ def with_stress_tests(whole: EvalSet, limit: int | None = None) -> tuple[list[Ev
         except _UnsuitedError as reason:
             left_out[name] = str(reason)
         else:
-            derived = EvalSet(name, kept, whole.origin, len(rows), derived_from=whole.name)
-            sets.append(replace(derived, of_documents=whole.of_documents))
+            sets.append(
+                EvalSet(name, kept, whole.origin, len(rows), derived_from=whole.name, mode=whole.mode)
+            )
     return sets, left_out
 
 
 def as_one_table(sets: Sequence[EvalSet]) -> pd.DataFrame:
     """A set and its stress tests, for a model that runs elsewhere. `sets_of_table` reads them back."""
-    parts = [
-        found.rows.filter([*COLUMNS, *found.categories]).assign(
-            split=found.name, derived_from=found.derived_from or "", position=found.rows.index
-        )
-        for found in sets
-    ]
+    parts = []
+    for one in sets:
+        rows = one.rows.filter([*COLUMNS, *one.categories])
+        rows = rows.assign(split=one.name, derived_from=one.derived_from or "", position=rows.index)
+        if PASSAGES in one.rows:
+            rows[PASSAGES] = [list(answer.passages) for answer in answers_in(one.rows)]
+        parts.append(with_mode(rows, one.mode))
     return pd.concat(parts, ignore_index=True)
 
 
-def sets_of_table(table: pd.DataFrame) -> list[EvalSet]:
-    """Empty unless `as_one_table` made it."""
+def sets_of_table(table: pd.DataFrame, mode: Mode) -> list[EvalSet]:
+    """Empty unless `as_one_table` made `table`. `mode` is how its pairs are to be read."""
     if not set(_WRITTEN) <= set(table):
         return []
     table, sets = table.assign(file_row=range(len(table))), {}
@@ -180,7 +183,7 @@ def sets_of_table(table: pd.DataFrame) -> list[EvalSet]:
         source = part.derived_from.fillna("").iloc[0]
         rows = part.drop(columns=_WRITTEN).set_axis(pd.to_numeric(part.position).tolist())
         if not source:
-            (own,) = sets_in(rows.drop(columns="file_row"), name)
+            (own,) = sets_in(rows.drop(columns="file_row"), name, mode)
             sets[name] = replace(own, rows=own.rows.set_axis(rows.index).assign(file_row=rows.file_row))
         elif (
             source in sets
@@ -188,7 +191,7 @@ def sets_of_table(table: pd.DataFrame) -> list[EvalSet]:
             and rows.index.isin(sets[source].rows.index).all()
         ):
             sets[name] = EvalSet(
-                name, rows.join(sets[source].rows[LINEAGE]), "file", len(rows), derived_from=source
+                name, rows.join(sets[source].rows[LINEAGE]), "file", len(rows), derived_from=source, mode=mode
             )
         else:
             raise InputError(f"The rows of {name} derive from {source}, which must stand whole before them.")

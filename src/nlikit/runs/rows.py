@@ -8,6 +8,8 @@ from typing import ClassVar, Literal
 import pandas as pd
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
+from nlikit.cache import digest
+from nlikit.data.answers import READ
 from nlikit.data.corpora import Corpora, plugin_split
 from nlikit.data.evalset import EvalSet
 from nlikit.data.labels import CLASSES
@@ -74,9 +76,11 @@ class InMemoryPairs(Pairs):
 
     @classmethod
     def of(cls, study: Results, pairs: pd.DataFrame) -> "InMemoryPairs":
-        given = cls(content=fingerprint(pairs))
-        study.given[given.content] = pairs[COLUMNS].reset_index(drop=True)
-        return given
+        kept = pairs.filter([*READ, "label"]).reset_index(drop=True)
+        beside_the_pairs = [kept[name].map(repr).tolist() for name in kept.columns.drop(COLUMNS)]
+        content = digest(fingerprint(pairs), beside_the_pairs) if beside_the_pairs else fingerprint(pairs)
+        study.given[content] = kept
+        return cls(content=content)
 
     def load(self, study: Results) -> pd.DataFrame:
         return study.given[self.content]

@@ -8,6 +8,9 @@ import pandas as pd
 from pydantic import Field, NonNegativeInt, PositiveInt
 
 from nlikit.cache import digest, file_digest
+from nlikit.checking.fitting import fits_all
+from nlikit.checking.reading import ReadsClaims
+from nlikit.checking.shortening import shortened
 from nlikit.errors import InputError
 from nlikit.messages import log
 from nlikit.models.checkpoint import checkpoint_fingerprint
@@ -84,17 +87,15 @@ class Architecture(Input):
         return digest([file_digest(path) for path in files])
 
 
-class Shortened(Pairs):
+class Shortened(Pairs, ReadsClaims):
     """`data`, where each pair that does not fit the `network` is cut to its claims and their evidence."""
 
     data: Pairs
     network: Architecture
 
     def load(self, study: Results) -> pd.DataFrame:
-        from nlikit.models.windows import shortened
-
         network = study.once((self.network, "built"), lambda: self.network.build(study, pd.DataFrame()))
-        return study.once((self, "pairs"), lambda: shortened(network, self.data.load(study)))
+        return study.once((self, "pairs"), lambda: shortened(self.data.load(study), fits_all([network])))
 
 
 class Loss(Spec):

@@ -18,7 +18,7 @@ from sklearn.preprocessing import scale
 from nlikit.chapters.debias import length_features, overlap_features
 from nlikit.data.faults import REWORDED, faults, reasons
 from nlikit.data.files.columns import Columns
-from nlikit.data.files.nli import Source, pairs_from, pairs_in_table
+from nlikit.data.files.nli import FileRows, Source, labelled_rows, pairs_from
 from nlikit.data.files.read import format_suffix
 from nlikit.data.files.write import WRITERS, write_table
 from nlikit.data.labels import Order, covered
@@ -87,7 +87,10 @@ def audit(
     A `model`, whose outputs have the order `labels`, also ranks the labels that it doubts.
     """
     has_test = test is not None
-    pairs, table = pairs_in_table(file, columns, file_labels, True, "train" if has_test else None, has_test)
+    rows = labelled_rows(
+        file, columns, file_labels, split="train" if has_test else None, one_of_several=has_test
+    )
+    pairs, table = rows.plain_pairs(), rows.table
     positions, pairs, tested = pairs.index, pairs.reset_index(drop=True), None
     if has_test:
         tested = pairs_from(test, columns, file_labels, labelled=False, split="test", one_of_several=True)
@@ -102,7 +105,7 @@ def audit(
     keys, flags = pair_keys(pairs), faults(pairs, tested)
     conflicting, faulty = flags["conflicting labels"], flags.drop(columns=REWORDED).any(axis=1).to_numpy()
     if model is not None:
-        pairs = pairs.assign(p_label=_probability_of_the_label(str(model), labels, pairs))
+        pairs = pairs.assign(p_label=_probability_of_the_label(str(model), labels, rows))
         flags["suspect label"] = pairs.p_label < SUSPECT
     findings = {
         "n": len(pairs),
@@ -135,13 +138,13 @@ def audit(
     )
 
 
-def _probability_of_the_label(model: str, order: Order, pairs: pd.DataFrame) -> np.ndarray:
+def _probability_of_the_label(model: str, order: Order, rows: FileRows) -> np.ndarray:
+    from nlikit.checking.reading import Reading
     from nlikit.models.load import load_classifier
-    from nlikit.models.windows import Windowed
 
-    answers = Windowed(load_classifier(model, order), always="answers" in pairs.attrs).predict(pairs)
-    names = probability_columns(answers)
-    return (answers[names].to_numpy(float) * (covered(pairs.label) @ covered(names).T)).sum(axis=1)
+    predictions = Reading(rows.mode).predict(load_classifier(model, order), rows.pairs)
+    names = probability_columns(predictions)
+    return (predictions[names].to_numpy(float) * (covered(rows.pairs.label) @ covered(names).T)).sum(axis=1)
 
 
 def _accuracy(right: np.ndarray, constant: np.ndarray) -> dict[str, Any]:

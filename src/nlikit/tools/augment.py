@@ -3,9 +3,10 @@
 import pandas as pd
 
 from nlikit.chapters.augment.methods import Augmenter, AugmenterModels, NewRows
+from nlikit.data.answers import with_mode
 from nlikit.data.corpora import DataFolders
 from nlikit.data.files.columns import Columns
-from nlikit.data.files.nli import Source, pairs_from
+from nlikit.data.files.nli import Source, labelled_rows
 from nlikit.data.labels import Order
 from nlikit.messages import log
 from nlikit.runs.results import Results
@@ -33,7 +34,8 @@ def augment(
     `models` may name the `teacher`, the `masked_lm`, and the translators `to_german` and `to_english`.
     """
     ways = augmenters(method, vectors, models)
-    pairs = pairs_from(file, columns, file_labels)
+    rows = labelled_rows(file, columns, file_labels)
+    pairs = rows.plain_pairs().reset_index(drop=True)
     pairs = pairs.rename(columns={name: _unused(name, pairs.columns) for name in _ADDED})
     study = Results(data_dir=data)
     parts = [] if new_only else [pairs.assign(source_row=pairs.index, method="original", changed=False)]
@@ -44,7 +46,7 @@ def augment(
             "%s: %d new pairs, of which %d came out unchanged.", way.method, len(new), (~new.changed).sum()
         )
         parts.append(pairs.assign(**new))
-    return pd.concat(parts, ignore_index=True)
+    return with_mode(pd.concat(parts, ignore_index=True), rows.mode)
 
 
 def augmenters(methods: str, vectors: str | None, models: dict[str, str | None]) -> list[Augmenter]:

@@ -1,6 +1,7 @@
 """Saved results side by side: paired differences, the release gate, and a ranking."""
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
@@ -9,6 +10,7 @@ from statistics import fmean
 from typing import Any
 
 from nlikit.cache import digest
+from nlikit.checking.reading import Reading
 from nlikit.data.evalset import resolve_names
 from nlikit.data.files.notices import readable
 from nlikit.errors import InputError
@@ -100,6 +102,9 @@ def compare(
             f"--fail-below is the loss that is tolerated, from 0 to 100 points, not {fail_below:g}."
         )
     firsts, seconds = ([opened(result) for result in several(side)] for side in (first, second))
+    unlike_readings = _unlike_readings([*firsts, *seconds])
+    if unlike_readings:
+        raise InputError(f"{unlike_readings[0]} Score both sides again, with the same options.")
     if fail_below is not None:
         _require_comparable(firsts, seconds)
     cards, notes = like_with_like([*firsts, *seconds])
@@ -127,7 +132,45 @@ def like_with_like(evaluations: Sequence[Evaluation]) -> tuple[list[Scorecard], 
     if cut:
         rows = ", ".join(f"{sizes[name]:,} of {name}" for name in cut)
         notes.append(f"The samples differ in size, so the rows that they share are compared: {rows}.")
-    return cards, notes
+    return cards, [*notes, *_unlike_readings(evaluations), *_unlike_thresholds(evaluations)]
+
+
+_MODES = {
+    "whole": "whole",
+    "claims if long": "whole where a pair fits",
+    "claims": "claim by claim (as with --windows, or a file of answers)",
+}
+
+
+def _readings_by_set(evaluations: Sequence[Evaluation]) -> dict[str, list[Reading]]:
+    by_set = defaultdict(list)
+    for evaluation in evaluations:
+        for name, reading in evaluation.readings.items():
+            by_set[name].append(reading)
+    return by_set
+
+
+def _unlike_readings(evaluations: Sequence[Evaluation]) -> list[str]:
+    """A sentence on the first set that checkpoints read in different ways. A function's way is its own."""
+    for name, readings in _readings_by_set(evaluations).items():
+        modes = dict.fromkeys(_MODES[reading.mode] for reading in readings if reading.mode != "own")
+        if len(modes) > 1:
+            return [f"The results read {name} differently: {' against '.join(modes)}."]
+        if len({reading.version for reading in readings if reading.mode == "claims"}) > 1:
+            return [f"The results come from releases of nlikit that read the claims of {name} differently."]
+    return []
+
+
+def _unlike_thresholds(evaluations: Sequence[Evaluation]) -> list[str]:
+    """Two models may rightly have different thresholds, but a reader must know of it."""
+    for readings in _readings_by_set(evaluations).values():
+        thresholds = [one.claim_threshold if one.mode == "claims" else one.threshold for one in readings]
+        if len(set(thresholds)) > 1:
+            spelt = " against ".join(
+                "the likeliest label" if one is None else f"{one:g}" for one in thresholds
+            )
+            return [f"The results have different thresholds, which may explain a difference: {spelt}."]
+    return []
 
 
 def _require_comparable(olds: Sequence[Evaluation], news: Sequence[Evaluation]) -> None:

@@ -1,33 +1,33 @@
 """Running a model over test sets."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
+from nlikit.checking.reading import Reading
+from nlikit.data.answers import READ
 from nlikit.data.corpora import DataFolders
 from nlikit.data.evalset import EvalSet
 from nlikit.data.files.columns import Columns
 from nlikit.data.files.nli import Source
 from nlikit.data.files.notices import readable
 from nlikit.data.labels import FileLabels, Order
-from nlikit.data.pairs import TEXT
 from nlikit.errors import InputError
 from nlikit.messages import collecting_notices
 from nlikit.models.checkpoint import hub_commit
 from nlikit.models.classifier import Classifier, MeanModel, Model
 from nlikit.models.function import BATCH, FunctionModel
-from nlikit.models.windows import THRESHOLD, Windowed
 from nlikit.plugins import imported, is_plugin
 from nlikit.report.card import Command
 from nlikit.scoring.entailed import entailed_or_not
 from nlikit.scoring.model_outputs import without_strays
-from nlikit.scoring.predictions import check_threshold, with_threshold
+from nlikit.scoring.predictions import check_threshold
 from nlikit.scoring.scores import Scored
+from nlikit.tools.checkpoints import load_checkpoint
 from nlikit.tools.inputs import check_limit, chosen_sets, several
-from nlikit.tools.predict import load_checkpoint
 from nlikit.tools.result import Evaluation, check_precision
 
 
@@ -52,11 +52,28 @@ def evaluate(
     cache: str | None = None,
     fast: bool = False,
 ) -> Evaluation:
-    """Score a checkpoint, or a function of a list of (premise, hypothesis), on `sets` or on `file`.
+    """Score a model on test sets or on your own pairs.
 
-    A list of models is scored as their ensemble. `limit` takes a fixed, stratified sample of each set.
-    `labels` is the order of the model's outputs. A function is given `batch` pairs at a time, and its answers
-    are kept under the name `cache`. The other options are those of `nlikit eval`.
+    Args:
+        model: A checkpoint's name or folder, or a function of a list of (premise, hypothesis). A list of
+            models is scored as their ensemble.
+        sets: Names of test sets or of their groups. By default all of the benchmark.
+        file: Your own pairs in place of `sets`: one or more paths, hub names, DataFrames or Datasets.
+        limit: Take a fixed, stratified sample of so many rows of each set.
+        labels: The order of the model's outputs, where its configuration does not say.
+        resample: Also give the mean of ten draws of 90% of each set.
+        data: Folders of corpora.
+        columns: The file's columns, like `premise=a,hypothesis=b,label=y`.
+        file_labels: What the file's labels stand for.
+        stress: Also derive adversarial tests from each file.
+        windows: Read every pair claim by claim, and not only long pairs and answers.
+        prompt: Ask a generative model with this prompt: `default`, or a file.
+        two_way: Score every set as entailed or not.
+        precision: Find the threshold for entailed that has this precision, in percent.
+        threshold: The probability from which a pair counts as entailed.
+        batch: How many pairs a function is given at a time.
+        cache: A name under which a function's predictions are kept.
+        fast: Score in 16 or 8 bits, and the close calls again in float32.
     """
     check_limit(limit)
     check_precision(precision)
@@ -75,7 +92,8 @@ def evaluate(
         loaded = [_model(one, labels, prompt, windows, batch, cache, fast) for one in members]
         names, models = zip(*loaded, strict=True)
         test_sets, absent = own_sets or read()
-        scored = _scored(models, test_sets, windows, threshold, two_way)
+        readings = {one.name: _reading(one, models, windows, threshold) for one in test_sets}
+        scored = _scored(MeanModel(models) if len(models) > 1 else models[0], test_sets, readings, two_way)
         checkpoints = [one for one in members if not (callable(one) or is_plugin(one))]
         commit = " + ".join(filter(None, map(hub_commit, checkpoints))) or None
     options: dict[str, object] = {
@@ -94,46 +112,32 @@ def evaluate(
     name = names[0] if len(members) == 1 and not callable(members[0]) else "MODEL"
     command = Command(name, options, trainable=len(checkpoints) == len(members) == 1 and not prompt)
     evaluation = Evaluation.of(" + ".join(names), scored, resample, precision, absent, command)
-    return replace(evaluation, notices=notices, commit=commit)
+    return replace(evaluation, notices=notices, commit=commit, readings=readings)
+
+
+def _reading(test_set: EvalSet, models: Sequence[Model], windows: bool, threshold: float | None) -> Reading:
+    if not any(isinstance(model, Classifier) for model in models):
+        return Reading("own", threshold)
+    return Reading("claims" if windows else test_set.mode, threshold)
 
 
 def _scored(
-    models: Sequence[Model],
-    test_sets: Sequence[EvalSet],
-    windows: bool,
-    threshold: float | None,
-    two_way: bool,
+    model: Model, test_sets: Sequence[EvalSet], readings: Mapping[str, Reading], two_way: bool
 ) -> list[Scored]:
-    def reading(test_set: EvalSet) -> str:
-        """The paper's own sets are read as the paper read them."""
-        return "claims" if windows or test_set.of_documents else "plain" if test_set.in_benchmark else "whole"
-
-    def answers_to(pairs: pd.DataFrame, way: str) -> pd.DataFrame:
-        readers = [
-            Windowed(model, way == "claims", threshold)
-            if isinstance(model, Classifier) and way != "plain"
-            else model
-            for model in models
-        ]
-        if len(readers) > 1:
-            usual = THRESHOLD if way == "claims" else None
-            return with_threshold(
-                MeanModel(readers).predict(pairs), usual if threshold is None else threshold
-            )
-        table = readers[0].predict(pairs)
-        return table if isinstance(readers[0], Windowed) else with_threshold(table, threshold)
-
     scored: dict[str, Scored] = {}
     # One call for many sets: they share pairs, and pairs of like length batch well.
-    is_function = not any(isinstance(model, Classifier) for model in models)
-    ways = ["plain" if is_function else reading(test_set) for test_set in test_sets]
-    for way in dict.fromkeys(ways):
-        sets, start = [test_set for test_set, own in zip(test_sets, ways, strict=True) if own == way], 0
-        table = answers_to(pd.concat([test_set.rows[TEXT] for test_set in sets], ignore_index=True), way)
-        table = entailed_or_not(table) if two_way else table
+    for reading in dict.fromkeys(readings.values()):
+        sets = [test_set for test_set in test_sets if readings[test_set.name] == reading]
+        pairs = pd.concat([test_set.rows.filter(READ) for test_set in sets], ignore_index=True)
+        predictions = reading.predict(model, pairs)
+        if two_way:
+            predictions = entailed_or_not(predictions)
+        start = 0
         for test_set in sets:
-            answers = table.iloc[start : (start := start + len(test_set.rows))].reset_index(drop=True)
-            scored[test_set.name] = Scored(test_set, [without_strays(answers, test_set.rows.label)])
+            end = start + len(test_set.rows)
+            own = predictions.iloc[start:end].reset_index(drop=True)
+            scored[test_set.name] = Scored(test_set, [without_strays(own, test_set.rows.label)])
+            start = end
     return [scored[test_set.name] for test_set in test_sets]
 
 
@@ -156,9 +160,4 @@ def _model(
         return name, FunctionModel(function, labels, batch, cache)
     if cache:
         raise InputError("--cache is for a function. A checkpoint's answers are always cached.")
-    classifier = load_checkpoint(str(model), labels, prompt, "full" if fast else None)
-    if fast:
-        from nlikit.models.fast import Fast
-
-        classifier = Fast(classifier)
-    return readable(model), classifier
+    return readable(model), load_checkpoint(str(model), labels, prompt, fast=fast)

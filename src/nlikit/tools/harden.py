@@ -5,8 +5,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from nlikit.chapters.harden import guard, tables
 from nlikit.chapters.harden.held_out import CHECK_ROWS, checks
 from nlikit.chapters.harden.recipe import Blend, Changes, Recipe, TwoWay, load_recipe
@@ -121,7 +119,7 @@ def harden(
             return before, after, compare(before, after), {}
 
         kept = Comparison(*compared(guard.kept_sets(found.kept, "confirm")))
-        edits = _checks(study, found.held_out, chosen, stress=train is not None)
+        edits = _held_out_sets(study, found, chosen, stress=train is not None)
         result = Hardening(*compared(edits), notes=notes, kept=kept, share=hardened.share)
         card = _model_card(hardened, classifier.labels, chosen, found, judge, margin, result)
         save_checkpoint(hardened.network(study), folder, card)
@@ -156,13 +154,13 @@ def _guarded(
     return found.last
 
 
-def _checks(study: Results, held_out: pd.DataFrame, recipe: Recipe, stress: bool) -> list[EvalSetSpec]:
+def _held_out_sets(study: Results, data: HardeningData, recipe: Recipe, stress: bool) -> list[EvalSetSpec]:
     """The user's own pairs also get the tests of `eval --stress`."""
-    pairs = InMemoryPairs.of(study, held_out)
-    source = OwnRows(name="stress", data=pairs, size=2 * CHECK_ROWS)
+    pairs, mode = InMemoryPairs.of(study, data.held_out), data.splits.held_out_mode
+    source = OwnRows(name="stress", data=pairs, size=2 * CHECK_ROWS, mode=mode)
     derived = source.derived(study)[0][1:] if stress else []
     tests = (source.replace(test=found.name.rpartition(":")[2]) for found in derived)
-    return [*checks(pairs, CHECK_ROWS, recipe.pairs), *tests]
+    return [*checks(pairs, CHECK_ROWS, recipe.pairs, mode), *tests]
 
 
 def _warn(result: Hardening) -> None:

@@ -67,7 +67,7 @@ def gather(
         }
         kept = _named(study, splits, several(keep), several(train))
     if own and (keep is None or len(kept) < len(several(keep))):
-        kept = {"held out": Kept(data=InMemoryPairs.of(study, held_out))} | kept
+        kept = {"held out": Kept(data=InMemoryPairs.of(study, held_out), mode=splits.held_out_mode)} | kept
     if not kept:
         raise InputError("There are no pairs to keep. Name some with --keep.")
 
@@ -127,7 +127,7 @@ def _named(study: Results, splits: Splits, keep: list[Source], train: list[Sourc
     splits.note_choosing_on_tests(tables)
     trained = set(map(fingerprint, splits.whole.values()))
     return {
-        name: Kept(data=InMemoryPairs.of(study, table))
+        name: Kept(data=InMemoryPairs.of(study, table), mode=splits.modes[name])
         for name, table in tables.items()
         if fingerprint(table) not in trained
     }

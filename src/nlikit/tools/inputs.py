@@ -11,7 +11,7 @@ from nlikit.data.benchmark import Benchmark, sets_in
 from nlikit.data.corpora import Corpora, DataFolders
 from nlikit.data.evalset import EvalSet, parse_set_names
 from nlikit.data.files.columns import Columns
-from nlikit.data.files.nli import Source, pairs_from
+from nlikit.data.files.nli import Source, labelled_rows
 from nlikit.data.files.notices import readable
 from nlikit.data.files.read import hub_parts, is_saved_dataset
 from nlikit.data.labels import FileLabels
@@ -67,15 +67,15 @@ def chosen_sets(
     found: list[EvalSet] = []
     left_out: dict[str, str] = {}
     for source, name in zip(several(file), _distinct_names(several(file)), strict=True):
-        read = pairs_from(
+        read = labelled_rows(
             source, columns, file_labels, not stress, split="test", one_of_several=len(several(file)) > 1
         )
-        pairs = _labelled_if_any(read, name)
-        written = sets_of_table(pairs)
+        pairs = _labelled_if_any(read.pairs.reset_index(drop=True), name)
+        written = sets_of_table(pairs, read.mode)
         if written and limit is None:
             found += written
             continue
-        for whole in [one for one in written if not one.derived_from] or sets_in(pairs, name):
+        for whole in [one for one in written if not one.derived_from] or sets_in(pairs, name, read.mode):
             derived, unsuited = (
                 with_stress_tests(whole, limit) if stress or written else ([whole.sample(limit)], {})
             )

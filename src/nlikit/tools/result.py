@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from nlikit.checking.reading import Reading
 from nlikit.data.evalset import ADVERSARIAL, LINEAGE, EvalSet, premise_hashes
 from nlikit.data.files import read_table, write_table
 from nlikit.data.labels import CLASSES, LABELS, UNREADABLE, label_name
@@ -30,7 +31,7 @@ FOR_AUTHORS_SCORER = "robust_nli_predictions.txt"
 _ROW = [*COLUMNS, *LINEAGE]
 
 
-_BESIDE_THE_ANSWER = ["answer", "window", "windows", "window_start", "window_end", "fast"]
+_BESIDE_THE_PREDICTION = ["answer", "window", "windows", "window_start", "window_end", "fast"]
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,6 +46,8 @@ class Evaluation(Shown):
     # What was said of the model and the files as they were read, and the model's commit on the hub.
     notices: Sequence[str] = ()
     commit: str | None = None
+    # How each set was read, where that is known.
+    readings: Mapping[str, Reading] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not self.card.answered:
@@ -118,6 +121,8 @@ class Evaluation(Shown):
                     "ci": list(found.change.ci),
                     "p": found.change.p,
                 }
+            if name in self.readings:
+                facts["reading"] = self.readings[name].to_json()
             if name in self.thresholds:
                 facts["at_precision"] = self.thresholds[name]
         return result
@@ -157,6 +162,11 @@ class Evaluation(Shown):
                 if "at_precision" in facts
             )
             card = Scorecard(scored, absent=scores.get("why_left_out"))
+            readings = {
+                name: Reading(**facts["reading"])
+                for name, facts in scores["sets"].items()
+                if "reading" in facts
+            }
             return cls(
                 scores["model"],
                 card,
@@ -165,6 +175,7 @@ class Evaluation(Shown):
                 None,
                 scores.get("notices", ()),
                 scores.get("commit"),
+                readings,
             )
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise InputError(f"{folder} is not a whole folder from `nlikit eval --out`: {error}.") from error
@@ -204,7 +215,7 @@ def predictions_in(part: pd.DataFrame) -> pd.DataFrame:
     extras = {label: part[column].to_numpy(float) for label, column in probabilities.items()}
     if "truncated" in part:
         extras["truncated"] = part["truncated"].astype("str").str.lower().eq("true").to_numpy()
-    extras |= {column: part[column].to_numpy() for column in _BESIDE_THE_ANSWER if column in part}
+    extras |= {column: part[column].to_numpy() for column in _BESIDE_THE_PREDICTION if column in part}
     labels = part["prediction"].map(lambda label: label if label == UNREADABLE else label_name(label))
     if labels.isna().any():
         raise InputError(f"The prediction {part['prediction'][labels.isna()].iloc[0]!r} is not a label.")

@@ -5,11 +5,12 @@ from pathlib import Path
 
 import pandas as pd
 
+from nlikit.data.answers import Mode
 from nlikit.data.benchmark import RECIPES
 from nlikit.data.corpora import Corpora, plugin_split, split_name
 from nlikit.data.download.registry import CORPORA
 from nlikit.data.files.columns import Columns
-from nlikit.data.files.nli import Source, Split, pairs_from
+from nlikit.data.files.nli import Source, Split, labelled_rows
 from nlikit.data.labels import Order
 from nlikit.data.pairs import pair_keys, sample
 from nlikit.errors import InputError, choose
@@ -43,6 +44,8 @@ class Splits:
         self.corpora, self.columns, self.order = corpora, columns, order
         self.several_files = more_files or sum(len(several(given)) for given in (train, dev, test)) > 1
         self.notes: list[str] = []
+        # How the table of each name is read.
+        self.modes: dict[str, Mode] = {}
         whole = self.whole = self.tables(train, "train")
         if not whole:
             raise InputError("Name at least one corpus or file to train on, with --train.")
@@ -76,6 +79,12 @@ class Splits:
             kept[name] = table[~shared]
         return kept
 
+    @property
+    def held_out_mode(self) -> Mode:
+        """How the dev pairs are read, or the training pairs if there are none."""
+        modes = [self.modes[name] for name in self.dev or self.train]
+        return "claims" if "claims" in modes else "claims if long"
+
     def note(self, message: str) -> None:
         log.warning("%s", message)
         self.notes.append(message)
@@ -107,30 +116,32 @@ class Splits:
         """`split` is the one to take of a corpus that is named without any."""
         tables: dict[str, pd.DataFrame] = {}
         for source in several(sources):
-            name, table = self._table(source, split, labelled)
-            tables[f"{name} ({len(tables) + 1})" if name in tables else name] = table
+            name, table, mode = self._table(source, split, labelled)
+            if name in tables or self.modes.get(name, mode) != mode:
+                name = f"{name} ({len(tables) + 1})"
+            tables[name], self.modes[name] = table, mode
         return tables
 
-    def _table(self, source: Source, split: Split, labelled: bool) -> tuple[str, pd.DataFrame]:
+    def _table(self, source: Source, split: Split, labelled: bool) -> tuple[str, pd.DataFrame, Mode]:
         if is_plugin(source):
-            return str(source), plugin_split(str(source), split)
+            return str(source), plugin_split(str(source), split), "claims if long"
         if not isinstance(source, str) or names_pairs(source):
-            return name_of(source), self._file(source, split, labelled)
+            return name_of(source), *self._file(source, split, labelled)
         corpus, _, named = source.partition("/")
         if not self.corpora.find(corpus, named or split):
             if corpus.lower() not in CORPORA and Path(corpus).expanduser().is_dir():
-                return name_of(source), self._file(source, split, labelled)
+                return name_of(source), *self._file(source, split, labelled)
             corpus = choose("corpus or file", corpus, CORPORA)
         named = named or split_name(corpus, split)
         table = self.corpora.load(corpus, named)
         if shortfall := self.corpora.shortfall(corpus, named):
             self.note(shortfall)
-        return f"{corpus}/{named}", table
+        return f"{corpus}/{named}", table, "claims if long"
 
-    def _file(self, source: Source, split: Split, labelled: bool) -> pd.DataFrame:
+    def _file(self, source: Source, split: Split, labelled: bool) -> tuple[pd.DataFrame, Mode]:
         with collecting_notices() as notices:
-            pairs = pairs_from(
+            rows = labelled_rows(
                 source, self.columns, self.order, labelled, split=split, one_of_several=self.several_files
             )
         self.notes += notices
-        return pairs
+        return rows.pairs.reset_index(drop=True), rows.mode

@@ -18,6 +18,7 @@ from nlikit.chapters.debias import (
     Overlap,
     Reweight,
 )
+from nlikit.checking.fitting import fits_all, too_long
 from nlikit.data.corpora import Corpora, DataFolders
 from nlikit.data.files.columns import Columns
 from nlikit.data.files.nli import Source
@@ -27,7 +28,6 @@ from nlikit.errors import InputError, choose, only
 from nlikit.messages import log
 from nlikit.models.load import require_room_for, save_checkpoint
 from nlikit.models.network import Network
-from nlikit.models.windows import too_long
 from nlikit.outputs import MODEL_FILES, check_output, lock_output
 from nlikit.plugins import imported, instantiate, is_plugin, split_plugins
 from nlikit.report.model_card import model_card
@@ -122,7 +122,7 @@ def train(
 def check_before_training(network: Network, folder: Path, used: Mapping[str, pd.DataFrame]) -> list[str]:
     """Gives the notes for the model's card."""
     require_room_for(network, folder)
-    counts = {name: too_long(network, pairs).sum() for name, pairs in used.items()}
+    counts = {name: too_long(fits_all([network]), pairs).sum() for name, pairs in used.items()}
     if not (long := ", ".join(f"{count:,} in {name}" for name, count in counts.items() if count)):
         return []
     log.info("%s", note := f"Pairs that do not fit the model are read as claims and their evidence: {long}.")

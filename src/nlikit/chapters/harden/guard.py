@@ -10,6 +10,7 @@ from pydantic import PositiveInt
 
 from nlikit.chapters.harden.held_out import GeneratedRows, HeldOut
 from nlikit.chapters.harden.recipe import Blend
+from nlikit.data.answers import Mode
 from nlikit.data.evalset import premise_hashes
 from nlikit.data.pairs import pair_keys
 from nlikit.runs.predictors import Predictor, score
@@ -26,7 +27,8 @@ class Kept(Pairs):
     """Pairs that must not get worse, in parts that share no premise.
 
     Up to `size` of them choose the distance, and as many must confirm it. If they are `replayed`, the rest
-    are trained on, and that is at least a third. Pairs that are also in `test` are left out.
+    are trained on, and that is at least a third. Pairs that are also in `test` are left out. `mode` is
+    how they are read, which is as `eval` reads their file.
     """
 
     data: Pairs
@@ -34,6 +36,7 @@ class Kept(Pairs):
     replayed: bool = False
     use: Use = "choose"
     test: Pairs | None = None
+    mode: Mode = "claims if long"
 
     def load(self, study: Results) -> pd.DataFrame:
         pairs = self.data.load(study)
@@ -69,7 +72,7 @@ def replayed(kept: Mapping[str, Kept]) -> list[Pairs]:
 
 def kept_sets(kept: Mapping[str, Kept], use: Use) -> list[HeldOut]:
     return [
-        HeldOut(name=name, edit="replay", data=pairs.replace(use=use), size=2 * pairs.size)
+        HeldOut(name=name, edit="replay", data=pairs.replace(use=use), size=2 * pairs.size, mode=pairs.mode)
         for name, pairs in kept.items()
     ]
 

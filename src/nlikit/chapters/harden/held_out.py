@@ -8,7 +8,9 @@ import pandas as pd
 from pydantic import PositiveInt
 
 from nlikit.chapters.harden.ingredients import INGREDIENTS, edited, language, replay, shuffled
+from nlikit.data.answers import READ, Mode
 from nlikit.data.evalset import EvalSet, Origin, premise_hashes
+from nlikit.data.pairs import TEXT
 from nlikit.runs.results import Results, demo_version
 from nlikit.runs.rows import EvalSetSpec, Pairs
 
@@ -21,15 +23,20 @@ class HeldOut(EvalSetSpec):
     data: Pairs
     size: PositiveInt
     edit: str
+    mode: Mode = "claims if long"
 
     def test_set(self, study: Results) -> EvalSet:
         def build() -> EvalSet:
             pairs = shuffled(study, self.data)
             rows = edited(self.edit, pairs, self.size, partial(language, study), True)
             rows["source_premise"] = premise_hashes(pairs.premise[rows.source_row])
+            if self.mode == "claims":  # `shuffled` numbers the rows of `data` by their position.
+                beside = self.data.load(study).filter(READ).drop(columns=TEXT).reset_index(drop=True)
+                rows = rows.join(beside, on="source_row")
             generated = study.generated or any(isinstance(part, GeneratedRows) for part in self.walk())
             origin: Origin = "synthetic" if generated else "rebuilt"
-            return EvalSet(self.name, rows.assign(source=str(self.data.describe())), origin, len(rows))
+            rows["source"] = str(self.data.describe())
+            return EvalSet(self.name, rows, origin, len(rows), mode=self.mode)
 
         return study.once((self, "rows"), build)
 
@@ -50,8 +57,8 @@ class GeneratedRows(Pairs):
         return pairs[pairs.label == self.label] if self.label else pairs
 
 
-def checks(data: Pairs, size: int, edits: Iterable[str]) -> list[HeldOut]:
+def checks(data: Pairs, size: int, edits: Iterable[str], mode: Mode = "claims if long") -> list[HeldOut]:
     """A held-out set for each of `edits`. A small loss on ordinary pairs takes more rows to see."""
-    ordinary = HeldOut(name="ordinary", edit="replay", data=data, size=4 * size)
+    ordinary = HeldOut(name="ordinary", edit="replay", data=data, size=4 * size, mode=mode)
     names = [name for name in edits if INGREDIENTS[name] is not replay]
-    return [ordinary, *(HeldOut(name=name, edit=name, data=data, size=size) for name in names)]
+    return [ordinary, *(HeldOut(name=name, edit=name, data=data, size=size, mode=mode) for name in names)]

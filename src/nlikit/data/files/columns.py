@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 
 import pandas as pd
 
+from nlikit.data.answers import MODE, Mode
 from nlikit.data.files.notices import check, listed, note, quoted
 from nlikit.data.files.sheets import as_text, name_key
 from nlikit.data.pairs import COLUMNS, TEXT
@@ -44,6 +45,7 @@ _USUAL = {
     "id": ["id", "pairid", "uid", "guid", "idx", "index"],
     "split": ["split"],
 }
+ROLES = tuple(_USUAL)
 _EXAMPLE = "--columns premise=NAME,hypothesis=NAME,label=NAME"
 
 
@@ -91,7 +93,7 @@ def unnested(table: pd.DataFrame, named: Mapping[str, str]) -> pd.DataFrame:
 
 
 def find_columns(
-    table: pd.DataFrame, named: Mapping[str, str], required: list[str], roles: Collection[str] = _USUAL
+    table: pd.DataFrame, named: Mapping[str, str], required: list[str], roles: Collection[str] = ROLES
 ) -> dict[str, str]:
     """The column of each of the `roles` that the table has."""
     found = {role: _named_column(table, name) for role, name in named.items()}
@@ -114,7 +116,18 @@ def find_columns(
     return found
 
 
-def names_an_answer(column: str) -> bool:
+def mode_of(table: pd.DataFrame, columns: Mapping[str, str]) -> Mode:
+    """Answers are read claim by claim. Unless `table` says so, the names of its `columns` tell them."""
+    if MODE in table:
+        return "claims" if as_text(table[MODE]).eq("claims").any() else "claims if long"
+    premise, hypothesis = (_inner_key(columns[role]) for role in TEXT)
+    names_documents = premise in f"{_PASSAGES} {_SOURCE} context doc document".split() and premise != "text"
+    names_a_hypothesis = hypothesis in " ".join(_USUAL["hypothesis"][:3]).split()
+    is_answer = _names_an_answer(hypothesis) or hypothesis == "result"
+    return "claims" if is_answer or (names_documents and not names_a_hypothesis) else "claims if long"
+
+
+def _names_an_answer(column: str) -> bool:
     return _inner_key(column) in [*_ANSWER.split(), "output"]
 
 
@@ -135,7 +148,7 @@ def _usual_columns(
     if "premise" in usual and hypothesis and keys[hypothesis] in _CLAIM.split():
         # Beside a claim, `context` and `text` are no likelier to be the premise than `evidence` is.
         usual["premise"] = ["premise", " ".join(usual["premise"]), _SOURCE]
-    if "premise" in usual and hypothesis and names_an_answer(hypothesis):
+    if "premise" in usual and hypothesis and _names_an_answer(hypothesis):
         usual["premise"] = ["premise", _PASSAGES, f"context {_EVIDENCE}", _SOURCE]
     return {role: name for role, lines in usual.items() if (name := _first_of(table, keys, role, lines))}
 

@@ -1,39 +1,35 @@
 """From any table to the table of pairs."""
 
-import json
 import re
 import shlex
-from ast import literal_eval
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import compress
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
+from nlikit.data.answers import MODE, PASSAGES, Mode, joined
 from nlikit.data.files.columns import (
+    ROLES,
     Columns,
     expected_names,
     find_columns,
-    names_an_answer,
+    mode_of,
     parse_columns,
     unnested,
 )
 from nlikit.data.files.notices import about, listed, note, quoted, rows_at, warn
+from nlikit.data.files.passages import hypotheses_in, passages_in
 from nlikit.data.files.read import dataset_table, numbered_table
 from nlikit.data.files.sheets import as_text, name_key
 from nlikit.data.labels import FileLabels, Meanings, file_label, label_key, label_name, parse_meanings
 from nlikit.data.pairs import COLUMNS, TEXT
 from nlikit.errors import InputError
 
-_CHARACTER = r"\\[^xuUN]|\\x[0-9a-fA-F]{2}|\\u[0-9a-fA-F]{4}"
-_QUOTED = "|".join(rf"{mark}(?:[^{mark}\\\n]|{_CHARACTER})*{mark}" for mark in "'\"")
-_PRINTED_LIST = re.compile(rf"\[(?:(?:{_QUOTED}),?\s*)*\]")
 _POSITION = "\0position"
-_PASSAGE_TEXT = ("page_content", "text", "content")
 Split = Literal["train", "dev", "test"]
 Source = Any  # a path, a hub name like hf:OWNER/NAME:SPLIT, a DataFrame or a datasets.Dataset
 
@@ -54,10 +50,9 @@ def as_pairs(
     that 0, 1... stand for, or names any labels, like `yes=entailment,no=non-entailment`. Unlabelled rows are
     dropped with a warning or, if `labelled` is False, kept with a missing label.
     """
-    with about(type(table).__name__):
-        return _pairs(_frame(table), parse_columns(columns), parse_meanings(order), labelled).reset_index(
-            drop=True
-        )
+    if isinstance(table, str | Path):
+        raise InputError(f"{quoted(table)} is not a table. `read_pairs` reads a file.")
+    return pairs_from(table, columns, order, labelled)
 
 
 def pairs_from(
@@ -69,28 +64,107 @@ def pairs_from(
     split: Split | None = None,
     one_of_several: bool = False,
 ) -> pd.DataFrame:
-    """The pairs of a file or a table. If it holds several splits, those that serve as `split`.
+    """The pairs of `labelled_rows`, which explains the parameters, each with its premise as one text."""
+    rows = labelled_rows(source, columns, order, labelled, split=split, one_of_several=one_of_several)
+    return rows.plain_pairs().reset_index(drop=True)
 
-    One `order` serves all of a command's files, so in `one_of_several` the file's own classes come first.
+
+@dataclass(frozen=True)
+class FileRows:
+    """A user's file or table, as it was read.
+
+    Attributes:
+        table: The user's own rows and columns.
+        pairs: Indexed by their positions in `table`. They keep the passages of a premise that is a list.
+        mode: How a checkpoint is to read them.
+        columns: The user's column for each role.
     """
-    return pairs_in_table(source, columns, order, labelled, split, one_of_several)[0].reset_index(drop=True)
+
+    table: pd.DataFrame
+    pairs: pd.DataFrame
+    mode: Mode
+    columns: dict[str, str]
+
+    def plain_pairs(self) -> pd.DataFrame:
+        return self.pairs.drop(columns=PASSAGES, errors="ignore")
+
+    def own_rows(self) -> pd.DataFrame:
+        """The row of `table` behind each pair."""
+        return self.table.iloc[self.pairs.index]
+
+    def ids(self) -> list[Any]:
+        """Each pair's id in the type that the file gave it, or None."""
+        if "id" not in self.columns:
+            return [None] * len(self.pairs)
+        ids = unnested(self.own_rows(), self.columns)[self.columns["id"]].astype("object")
+        return ids.where(ids.notna(), None).tolist()
 
 
-def pairs_in_table(
+def labelled_rows(
     source: Source,
-    columns: Columns,
-    order: FileLabels,
-    labelled: bool,
-    split: Split | None,
-    one_of_several: bool,
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The pairs, indexed by their positions in the user's own table; and that table."""
+    columns: Columns = None,
+    order: FileLabels = None,
+    labelled: bool = True,
+    *,
+    split: Split | None = None,
+    one_of_several: bool = False,
+) -> FileRows:
+    """The rows of a file or a table, with their labels.
+
+    Args:
+        source: A path, a hub name, a DataFrame or a `datasets.Dataset`.
+        columns: The names of the columns that have unusual ones.
+        order: What the file's labels stand for.
+        labelled: Whether rows without a label are dropped, with a warning.
+        split: If the source holds several splits, only those that serve as this one are taken.
+        one_of_several: Whether `order` serves other files too. This file's own classes then come first.
+    """
     named, given = parse_columns(columns), parse_meanings(order)
-    is_file = isinstance(source, str | Path)
-    with about(source if is_file else type(source).__name__):
-        sheets = partial(suited, split=split) if split else None
-        table = numbered_table(source, expected_names(named), sheets) if is_file else _frame(source)
-        return _pairs(table, named, given, labelled, split, one_of_several), table
+    with about(_subject(source)):
+        table = _table(source, named, split)
+        rows = _rows(table, named, required=COLUMNS if labelled else TEXT)
+        pairs = _with_text(rows.pairs)
+        pairs["label"] = _labels(pairs["label"], _meanings(rows, given, one_of_several))
+        if split:
+            pairs = only_split(pairs, split)
+        _warn_if_two_way(pairs["label"], given)
+        if labelled:
+            pairs = _with_labels(pairs, rows.columns["label"])
+        for role in TEXT:
+            empty = _blank(pairs[role])
+            if empty.any():
+                warn(f"the {role} is empty in {_rows_where(empty)}.")
+        return replace(rows, pairs=_by_position(pairs))
+
+
+def every_row(source: Source, columns: Columns = None) -> FileRows:
+    """All rows of `source`, whatever their label or split. One that lacks a text is an error.
+
+    `columns` gives the names of the columns that have unusual ones.
+    """
+    named = parse_columns(columns)
+    with about(_subject(source)):
+        rows = _rows(_table(source, named), named, required=TEXT, roles=[*TEXT, "id"])
+        if rows.pairs.empty:
+            raise InputError("there are no rows, only column names.")
+        for role in TEXT:
+            empty = _blank(rows.pairs[role])
+            if empty.any():
+                raise InputError(
+                    f"the column {quoted(rows.columns[role])} has no text in {_rows_where(empty)}."
+                )
+        return replace(rows, pairs=_by_position(rows.pairs))
+
+
+def _subject(source: Source) -> object:
+    return source if isinstance(source, str | Path) else type(source).__name__
+
+
+def _table(source: Source, named: dict[str, str], split: Split | None = None) -> pd.DataFrame:
+    if not isinstance(source, str | Path):
+        return _frame(source)
+    sheets = partial(suited, split=split) if split else None
+    return numbered_table(source, expected_names(named), sheets)
 
 
 def _frame(table: Any) -> pd.DataFrame:
@@ -103,86 +177,29 @@ def _frame(table: Any) -> pd.DataFrame:
     raise InputError("this is not a table. Pass a pandas DataFrame or a datasets.Dataset.")
 
 
-def _pairs(
-    table: pd.DataFrame,
-    named: dict[str, str],
-    given: Meanings,
-    labelled: bool,
-    split: Split | None = None,
-    one_of_several: bool = False,
-) -> pd.DataFrame:
-    table = unnested(table, named)
-    found = find_columns(table, named, required=COLUMNS if labelled else TEXT)
-    pairs = _only_pairs(_renamed(table, found).assign(**{_POSITION: range(len(table))}), found)
-    if pairs.empty:
-        raise InputError("there are no pairs, only column names.")
-    pairs["label"] = _labels(pairs["label"], _meanings(table, found, given, one_of_several))
-    if split:
-        pairs = only_split(pairs, split)
-    _warn_if_two_way(pairs["label"], given)
-    unlabelled = pairs["label"].isna()
-    if labelled and unlabelled.all():
-        raise InputError(
-            f"no row has a label in the column {quoted(found['label'])}. Use a labelled split, or name "
-            "another column with --columns label=NAME."
-        )
-    if labelled and unlabelled.any():
-        warn(f"dropped {_rows_where(unlabelled, 'unlabelled row')}.")
-        pairs = pairs[~unlabelled]
-    for role in TEXT:
-        if (empty := _blank(pairs[role])).any():
-            warn(f"the {role} is empty in {_rows_where(empty)}.")
-    pairs.attrs |= {"answers": True} if names_an_answer(found["hypothesis"]) else {}
+def _rows(
+    table: pd.DataFrame, named: dict[str, str], required: list[str], roles: Collection[str] = ROLES
+) -> FileRows:
+    """Its pairs are still indexed as `table` is, so that a message can name their lines."""
+    flat = unnested(table, named)
+    columns = find_columns(flat, named, required, roles)
+    mode = mode_of(flat, columns)
+    pairs = _renamed(flat, columns, mode).assign(**{_POSITION: range(len(table))})
+    return FileRows(table, _without_headers(pairs, columns), mode, columns)
+
+
+def _by_position(pairs: pd.DataFrame) -> pd.DataFrame:
     return pairs.set_index(_POSITION).rename_axis(None)
 
 
-@dataclass(frozen=True)
-class Unlabelled:
-    """The user's `table` as it is, and each row's texts. `of_answers` tells a file of answers from pairs."""
-
-    table: pd.DataFrame
-    pairs: pd.DataFrame
-    passages: list[list[str]]
-    ids: list[Any]
-    of_answers: bool
-
-
-def unlabelled_rows(source: Source, columns: Columns = None) -> Unlabelled:
-    """Every row, whatever its label or split. One that lacks a text is an error."""
-    named, is_file = parse_columns(columns), isinstance(source, str | Path)
-    with about(source if is_file else type(source).__name__):
-        given = numbered_table(source, expected_names(named)) if is_file else _frame(source)
-        table = unnested(given, named)
-        found = find_columns(table, named, required=TEXT, roles=[*TEXT, "id"])
-        of_answers = names_an_answer(found["hypothesis"])
-        passages = passages_in(table[found["premise"]])
-        premises = [
-            ("\n\n" if of_answers else " ").join(filter(None, map(str.strip, one))) for one in passages
-        ]
-        pairs = pd.DataFrame({"hypothesis": _texts(table[found["hypothesis"]], "hypothesis", "")})
-        pairs.insert(0, "premise", pd.array(premises, "str"))
-        if pairs.empty:
-            raise InputError("there are no rows, only column names.")
-        kept = ~pairs.isin({role: [found[role], "\ufeff" + found[role]] for role in TEXT}).all(axis="columns")
-        if not kept.all():
-            warn(f"skipped {_rows_where(~kept, 'repeated header')}.")
-        for role in TEXT:
-            if (empty := _blank(pairs[role])).any():
-                raise InputError(f"the column {quoted(found[role])} has no text in {_rows_where(empty)}.")
-        ids = table[found["id"]].astype("object") if "id" in found else pd.Series(None, table.index, "object")
-        ids = ids.where(ids.notna(), None)[kept].tolist()
-        return Unlabelled(given[kept], pairs[kept], list(compress(passages, kept)), ids, of_answers)
-
-
-def _renamed(table: pd.DataFrame, found: dict[str, str]) -> pd.DataFrame:
+def _renamed(table: pd.DataFrame, role_columns: dict[str, str], mode: Mode) -> pd.DataFrame:
     """The columns that have a role, as text and under its name, and then the others."""
-    between = "\n\n" if names_an_answer(found["hypothesis"]) else " "
-    columns = {role: _texts(table[found[role]], role, between) for role in TEXT}
-    columns["label"] = as_text(table[found["label"]]) if "label" in found else ""
-    roles = {name: role for role, name in found.items()}
-    for name, column in table.items():
+    columns = _texts(table, role_columns, mode)
+    columns["label"] = as_text(table[role_columns["label"]]) if "label" in role_columns else ""
+    roles = {name: role for role, name in role_columns.items()}
+    for name, column in table.drop(columns=[MODE, PASSAGES], errors="ignore").items():
         if name not in roles:
-            while name in columns or name in found:
+            while name in columns or name in role_columns:
                 name = f"file_{name}"
             columns[name] = column
         elif roles[name] not in COLUMNS:
@@ -190,108 +207,65 @@ def _renamed(table: pd.DataFrame, found: dict[str, str]) -> pd.DataFrame:
     return pd.DataFrame(columns, copy=False)
 
 
-def _texts(column: pd.Series, role: str, between: str) -> pd.Series:
-    """The column as text. A premise may be a list of sentences or passages, which `between` then joins."""
-    if role == "hypothesis" and (lists := column[_holds_lists(column)]).size:
-        raise _not_text(column, lists.iloc[0], "hypothesis itself as text")
-    if role == "hypothesis" or not (_holds_lists(column := _with_lists(column)).any()):
-        return as_text(column)
-    joined = [between.join(filter(None, map(str.strip, texts))) for texts in passages_in(column)]
-    return pd.Series(joined, column.index, "str", column.name)
+def _texts(table: pd.DataFrame, columns: dict[str, str], mode: Mode) -> dict[str, pd.Series]:
+    """The premises, the hypotheses, and the passages of premises that are lists."""
+    premises = table[columns["premise"]]
+    passages = passages_in(premises)
+    if passages is None:
+        premises = as_text(premises)
+        passages = passages_in(table[PASSAGES]) if PASSAGES in table else None
+    else:
+        between = "\n\n" if mode == "claims" else " "
+        premises = passages.map(partial(joined, between=between)).astype("str")
+    texts = {"premise": premises, "hypothesis": hypotheses_in(table[columns["hypothesis"]])}
+    return texts if passages is None else texts | {PASSAGES: passages}
 
 
-def passages_in(column: pd.Series) -> list[list[str]]:
-    """Each cell as a list of texts."""
-    is_list = _holds_lists(column := _with_lists(column))
-    texts = as_text(column.mask(is_list, "") if is_list.any() else column)
-    found = zip(column, texts, is_list, strict=True)
-    try:
-        return [passages_of(value) if several else [text] for value, text, several in found]
-    except TypeError as error:
-        raise _not_text(column, error.args[0], "premise as text or as a list of texts") from None
+def _without_headers(pairs: pd.DataFrame, columns: dict[str, str]) -> pd.DataFrame:
+    """Files that were joined have a header in their middle."""
+    names = {role: [columns[role], "\ufeff" + columns[role]] for role in COLUMNS if role in columns}
+    is_header = pairs[list(names)].isin(names).all(axis="columns")
+    if is_header.any():
+        warn(f"skipped {_rows_where(is_header, 'repeated header')}.")
+    return pairs[~is_header]
 
 
-def passages_of(documents: Any) -> list[str]:
-    """From a text, or a list of texts or of a retriever's records. Anything else is a `TypeError`."""
-
-    def text_of(passage: Any) -> str:
-        fields = passage if isinstance(passage, Mapping) else getattr(passage, "__dict__", {})
-        text = next((fields[name] for name in _PASSAGE_TEXT if fields.get(name) is not None), passage)
-        if not isinstance(text, str):
-            raise TypeError(documents)
-        return text
-
-    is_list = pd.api.types.is_list_like(documents) and not isinstance(documents, Mapping)
-    return list(map(text_of, documents if is_list else [documents]))
-
-
-def _unquoted(text: str) -> str:
-    """JSON spells a character beyond the first 65,536 as two halves."""
-    return literal_eval(text).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-
-
-def _holds_lists(column: pd.Series) -> pd.Series:
-    if column.dtype != "object":
-        return pd.Series(False, column.index)
-    return pd.Series(list(map(pd.api.types.is_list_like, column)), column.index, bool)
-
-
-def _with_lists(column: pd.Series) -> pd.Series:
-    """A CSV file holds a list as Python, NumPy or JSON prints it. A column of such cells becomes lists."""
-
-    def parsed(cell: Any) -> list[str]:
-        if pd.isna(cell) is True or cell == "":
-            return []
-        if _PRINTED_LIST.fullmatch(cell):
-            return list(map(_unquoted, re.findall(_QUOTED, cell)))
-        if not cell.startswith("[{"):
-            raise ValueError(cell)
-        return passages_of(json.loads(cell) if cell.startswith('[{"') else literal_eval(cell))
-
-    if _holds_lists(column).any():
-        return column
-    try:
-        lists = list(map(parsed, column))
-    except (ValueError, TypeError, SyntaxError, RecursionError):
-        return column
-    if not any(lists):
-        return column.mask(column == "[]", "")
-    note("read each premise as a list of texts.")
-    return pd.Series(lists, column.index, "object", column.name)
-
-
-def _not_text(column: pd.Series, value: Any, wanted: str) -> InputError:
-    return InputError(
-        f"the column {quoted(column.name)} holds lists or objects, like {quoted(value)}. Give the {wanted}."
-    )
-
-
-def _only_pairs(pairs: pd.DataFrame, found: dict[str, str]) -> pd.DataFrame:
-    """Without the headers that stand in the middle of joined files, and rows with no text, like totals."""
-    names = {role: [found[role], "\ufeff" + found[role]] for role in COLUMNS if role in found}
-    headers = pairs[list(names)].isin(names).all(axis="columns")
+def _with_text(pairs: pd.DataFrame) -> pd.DataFrame:
+    """Without the rows that have no text at all, like totals."""
     textless = _blank(pairs["premise"]) & _blank(pairs["hypothesis"])
-    if headers.any():
-        warn(f"skipped {_rows_where(headers, 'repeated header')}.")
     if textless.any():
         warn(f"skipped {_rows_where(textless)} with neither premise nor hypothesis.")
-    return pairs[~(headers | textless)]
+    if textless.all():
+        raise InputError("there are no pairs, only column names.")
+    return pairs[~textless]
+
+
+def _with_labels(pairs: pd.DataFrame, column: str) -> pd.DataFrame:
+    unlabelled = pairs["label"].isna()
+    if unlabelled.all():
+        raise InputError(
+            f"no row has a label in the column {quoted(column)}. Use a labelled split, or name "
+            "another column with --columns label=NAME."
+        )
+    if unlabelled.any():
+        warn(f"dropped {_rows_where(unlabelled, 'unlabelled row')}.")
+    return pairs[~unlabelled]
 
 
 def _blank(texts: pd.Series) -> pd.Series:
     return texts.eq("") | texts.str.isspace()
 
 
-def _meanings(table: pd.DataFrame, found: dict[str, str], given: Meanings, one_of_several: bool) -> Meanings:
+def _meanings(rows: FileRows, given: Meanings, one_of_several: bool) -> Meanings:
     """Those that were given, and what the table itself says that 0, 1... stand for."""
-    names = table.attrs.get("class_names", {}).get(found.get("label"), ())
+    names = rows.table.attrs.get("class_names", {}).get(rows.columns.get("label"), ())
     own = {
         str(number): file_label(name, given)
         for number, name in enumerate(names)
         if label_name(name) or (label_key(name) in given and not name.isdigit())
     }
     numbers = {key: label for key, label in given.items() if key.isdigit()}
-    if not names and _is_aggrefact(table, found):
+    if not names and _is_aggrefact(rows):
         own = {"0": "non-entailment", "1": "entailment"}
         if one_of_several and numbers and own != numbers:
             raise InputError(
@@ -308,10 +282,10 @@ def _meanings(table: pd.DataFrame, found: dict[str, str], given: Meanings, one_o
     return given if numbers else own | given
 
 
-def _is_aggrefact(table: pd.DataFrame, found: dict[str, str]) -> bool:
-    if "label" not in found or [name_key(found[role]) for role in TEXT] != ["doc", "claim"]:
+def _is_aggrefact(rows: FileRows) -> bool:
+    if [name_key(rows.columns[role]) for role in TEXT] != ["doc", "claim"]:
         return False
-    keys = {label_key(spelling) for spelling in as_text(table[found["label"]]).unique()}
+    keys = {label_key(spelling) for spelling in rows.pairs["label"].unique()}
     return bool(keys & {"0", "1"}) and not any(key.isdigit() and int(key) > 1 for key in keys)
 
 

@@ -8,11 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nlikit
+from nlikit.checking.claims import claims_in
+from nlikit.checking.evidence import Document
+from nlikit.checking.fitting import cut_to_fit, fits_all, too_long
+from nlikit.checking.sentences import sentence_spans
+from nlikit.checking.shortening import shortened
+from nlikit.checking.support import Judgement, of_answer, of_claim
 from nlikit.data.labels import CLASSES
-from nlikit.data.sentences import sentence_spans
-from nlikit.models.evidence import Document, claims_in, short_sentences
 from nlikit.models.load import load_classifier
-from nlikit.models.windows import by_answer, deciding, shortened, too_long
 from nlikit.scoring.predictions import from_probabilities, with_threshold
 
 COLUMNS = [f"p_{label}" for label in CLASSES]
@@ -40,7 +43,7 @@ def test_sentences(sentences):
 
 @given(st.text(st.sampled_from('ab A.,!"(\n\r 1。é😀'), max_size=200))
 def test_the_pieces_fit_and_lose_nothing_but_space(text):
-    pieces = [text[start:end] for start, end in short_sentences(text, fits_40)]
+    pieces = [text[start:end] for start, end in cut_to_fit(text, sentence_spans(text), fits_40, 5000)]
     assert "".join("".join(pieces).split()) == "".join(text.split())
     assert all(0 < len(piece) <= 40 for piece in pieces)
 
@@ -54,24 +57,26 @@ def test_each_further_sentence_covers_what_the_others_left_out():
     assert Document([text]).closest("The museum opened in 1931, and entry is free.", 2) == [0, 3]
 
 
-def table(*lines):
-    probabilities = np.array([line[1:] for line in lines])
-    return from_probabilities(probabilities, CLASSES).assign(row=[line[0] for line in lines], truncated=False)
+def judged(*lines):
+    """Each one's window is only its number."""
+    return [
+        Judgement(CLASSES[np.argmax(line)], dict(zip(CLASSES, line, strict=True)), number, False)
+        for number, line in enumerate(lines)
+    ]
 
 
 def test_the_smallest_window_that_entails_decides_and_then_a_contradiction():
-    windows = table(
-        *[(0, 0, 0, 1), (0, 0.6, 0.4, 0), (0, 0.9, 0.1, 0)],
-        *[(1, 0.4, 0.6, 0), (1, 0.3, 0.3, 0.4)],
-        *[(2, 0.1, 0.9, 0), (2, 0.3, 0.7, 0)],
-    )
-    assert deciding(windows).tolist() == [1, 4, 6]
+    assert of_claim(judged((0, 0, 1), (0.6, 0.4, 0), (0.9, 0.1, 0)), 0.5).window == 1
+    assert of_claim(judged((0.3, 0.3, 0.4), (0.4, 0.6, 0)), 0.5).window == 0
+    assert of_claim(judged((0.1, 0.9, 0), (0.3, 0.7, 0)), 0.5).window == 1
 
 
 def test_the_weakest_claim_decides_and_one_contradiction_is_enough():
-    found = by_answer(table((0, 0.9, 0.1, 0), (0, 0.6, 0.4, 0), (1, 0, 1, 0), (1, 0.1, 0.1, 0.8)))
-    assert found.prediction.tolist() == ["entailment", "contradiction"]
-    assert found[list(CLASSES)].to_numpy() == pytest.approx(np.array([[0.6, 0.4, 0], [0, 0.2, 0.8]]))
+    entailed = of_answer(judged((0.9, 0.1, 0), (0.6, 0.4, 0)))
+    contradicted = of_answer(judged((0, 1, 0), (0.1, 0.1, 0.8)))
+    assert (entailed.label, contradicted.label) == ("entailment", "contradiction")
+    assert list(entailed.probabilities.values()) == pytest.approx([0.6, 0.4, 0])
+    assert list(contradicted.probabilities.values()) == pytest.approx([0, 0.2, 0.8])
 
 
 @pytest.fixture
@@ -117,9 +122,9 @@ def test_windows_takes_the_best_window_of_the_weakest_claim(folder):
 
 
 def test_a_long_training_pair_keeps_its_evidence_and_its_label(folder, pairs):
-    network = load_classifier(folder).network
-    short = shortened(network, pairs)
-    assert not too_long(network, short).any() and "never maybe today ." in short.premise[1]
+    fits = fits_all([load_classifier(folder).network])
+    short = shortened(pairs, fits)
+    assert not too_long(fits, short).any() and "never maybe today ." in short.premise[1]
     assert short.label.equals(pairs.label) and short.drop([1, 2, 3]).equals(pairs.drop([1, 2, 3]))
 
 
@@ -130,5 +135,7 @@ def test_training_cuts_nothing_off(folder, pairs, tmp_path):
 
 
 def test_a_high_threshold_turns_no_support_into_a_contradiction():
-    found = with_threshold(table((0, 0.92, 0.03, 0.05), (1, 0.95, 0, 0.05), (2, 0.2, 0.1, 0.7)), 0.93)
-    assert found.prediction.tolist() == ["neutral", "entailment", "contradiction"]
+    lines = [(0.92, 0.03, 0.05), (0.95, 0, 0.05), (0.2, 0.1, 0.7)]
+    whole = with_threshold(from_probabilities(np.array(lines), CLASSES), 0.93)
+    assert whole.prediction.tolist() == ["neutral", "entailment", "contradiction"]
+    assert [of_claim([window], 0.93).label for window in judged(*lines)] == whole.prediction.tolist()

@@ -1,19 +1,16 @@
 """Finding the few sentences of a document that bear on a claim, by their character n-grams."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import regex
 from scipy.sparse import csc_matrix
 
-from nlikit.data.sentences import Span, halves, sentence_spans
+from nlikit.checking.fitting import Fits, always_fits, cut_to_fit
+from nlikit.checking.sentences import sentence_spans
 
-# Whether each premise fits the model together with its hypothesis.
-Fits = Callable[[Sequence[str], Sequence[str]], list[bool]]
-
-_LONGEST_EVIDENCE, _LONGEST_CLAIM = 500, 5000  # characters
-_ONLY_LAYOUT = regex.compile(r"[\W_]*(\d{1,2}[.)][\W_]*)?")
+_LONGEST_EVIDENCE = 500  # characters
 # These three were chosen by how often they find the marked evidence in WiCE's and ContractNLI's dev rows.
 _NGRAM_SIZES = (3, 5)
 _LENGTH_PENALTY = 0.15
@@ -32,11 +29,11 @@ class Evidence(NamedTuple):
 class Document:
     """The sentences of some passages, indexed once for any number of claims."""
 
-    def __init__(self, passages: Sequence[str], fits: Fits = lambda texts, _: [True] * len(texts)) -> None:
+    def __init__(self, passages: Sequence[str], fits: Fits = always_fits) -> None:
         self.sentences = [
             Evidence(number, start, end, text[start:end])
             for number, text in enumerate(passages)
-            for start, end in short_sentences(text, fits, _LONGEST_EVIDENCE)
+            for start, end in cut_to_fit(text, sentence_spans(text), fits, _LONGEST_EVIDENCE)
         ]
         self._columns: dict[str, int] = {}
         rows = [np.array(list(map(self._column, _ngrams(one.text))), np.int32) for one in self.sentences]
@@ -68,26 +65,6 @@ class Document:
     def premise(self, numbers: Sequence[int]) -> str:
         """These sentences, in the document's order."""
         return " ".join(self.sentences[number].text for number in sorted(numbers))
-
-
-def short_sentences(text: str, fits: Fits, longest: int = _LONGEST_CLAIM) -> list[Span]:
-    """Its sentences. One is halved until it has at most `longest` characters, and takes half the model."""
-    done: list[Span] = []
-    waiting = sentence_spans(text)
-    while waiting:
-        short = [(start, end) for start, end in waiting if end - start <= longest]
-        texts = [text[start:end] for start, end in short]
-        tried = zip(short, fits(texts, texts), strict=True)
-        fitting = {(start, end) for (start, end), fit in tried if fit or end - start < 2}
-        done += fitting
-        waiting = [half for span in waiting if span not in fitting for half in halves(text, span)]
-    return sorted(done)
-
-
-def claims_in(answer: str, fits: Fits) -> list[Span]:
-    """Its sentences, without those that are only a rule or the number of an item."""
-    spans = short_sentences(answer, fits)
-    return [span for span in spans if not _ONLY_LAYOUT.fullmatch(answer, *span)] or spans or [(0, 0)]
 
 
 def _ngrams(text: str) -> list[str]:
