@@ -1,7 +1,7 @@
 """An answer that was checked against its documents, as its reader gets it."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from nlikit.checking.evidence import Evidence
@@ -12,10 +12,22 @@ _VERDICTS = {"entailment": "supported", "contradiction": "contradicted"}
 
 
 @dataclass(frozen=True)
+class Citation:
+    """Whether the `passage` that a sentence cites as `text` supports it. It is None if there is no such."""
+
+    text: str
+    passage: int | None
+    verdict: str
+    support: float
+
+
+@dataclass(frozen=True)
 class CheckedSentence:
     """`verdict` is supported, contradicted or unsupported, and `support` the probability of the first.
 
-    `start` and `end` count the answer's characters. The closest `evidence` comes first.
+    A sentence that asserts nothing has the verdict `no claim`, a support of 1, and a `reason`. Any other has
+    its `claim`, which is the sentence as the model read it. `start` and `end` count the answer's characters.
+    The closest `evidence` comes first.
     """
 
     text: str
@@ -24,6 +36,9 @@ class CheckedSentence:
     verdict: str
     support: float
     evidence: list[Evidence]
+    claim: str | None = None
+    reason: str | None = None
+    citations: list[Citation] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

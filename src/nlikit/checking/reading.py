@@ -111,7 +111,11 @@ def _fits(model: Model) -> Fits:
 def _as_row(judgement: Judgement, answer: Answer, premise: str) -> dict[str, Any]:
     window = judgement.window
     start, end = window.span
-    shift = _start_in(premise, answer.passages, window.evidence[0].passage) if window.evidence else 0
+    shift = (
+        _start_in(premise, [one.text for one in answer.passages], window.evidence[0].passage)
+        if window.evidence
+        else 0
+    )
     return {
         "prediction": judgement.label,
         **judgement.probabilities,

@@ -70,7 +70,12 @@ def judge_claims(
     """
     document_of = lru_cache(16)(partial(Document, fits=fits))
     claims = [
-        {span: windows_for(document_of(answer.passages), answer.text[slice(*span)], fits) for span in spans}
+        {
+            span: windows_for(
+                document_of(tuple(one.text for one in answer.passages)), answer.text[slice(*span)], fits
+            )
+            for span in spans
+        }
         for answer in answers
         for spans in [claims_in(answer.text, fits)]
     ]

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from nlikit.data import rebuild
-from nlikit.data.answers import PASSAGES, Mode, answers_in, with_mode
+from nlikit.data.answers import PASSAGES, QUESTION, Mode, answers_in, with_mode
 from nlikit.data.benchmark import sets_in
 from nlikit.data.evalset import LINEAGE, EvalSet
 from nlikit.data.pairs import COLUMNS, TEXT, pick, shared_words, with_full_stop, words
@@ -166,10 +166,10 @@ def as_one_table(sets: Sequence[EvalSet]) -> pd.DataFrame:
     """A set and its stress tests, for a model that runs elsewhere. `sets_of_table` reads them back."""
     parts = []
     for one in sets:
-        rows = one.rows.filter([*COLUMNS, *one.categories])
+        rows = one.rows.filter(list(dict.fromkeys([*COLUMNS, QUESTION, *one.categories])))
         rows = rows.assign(split=one.name, derived_from=one.derived_from or "", position=rows.index)
         if PASSAGES in one.rows:
-            rows[PASSAGES] = [list(answer.passages) for answer in answers_in(one.rows)]
+            rows[PASSAGES] = [[part.to_json() for part in answer.passages] for answer in answers_in(one.rows)]
         parts.append(with_mode(rows, one.mode))
     return pd.concat(parts, ignore_index=True)
 

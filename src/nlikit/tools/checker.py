@@ -63,7 +63,7 @@ class Checker:
             raise InputError(
                 f"The documents must be a text or a list of texts, not {quoted(documents)}."
             ) from None
-        _require_text("".join(passages), "The documents have")
+        _require_text("".join(passage.text for passage in passages), "The documents have")
         _require_text(answer, "The answer has")
         reading = self._reading("claims", threshold)
         with self._turn:

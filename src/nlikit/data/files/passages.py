@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from nlikit.data.answers import Passage
 from nlikit.data.files.notices import note, quoted
 from nlikit.data.files.sheets import as_text
 from nlikit.errors import InputError
@@ -19,7 +20,7 @@ _PASSAGE_TEXT = ("page_content", "text", "content")
 
 
 def passages_in(column: pd.Series) -> pd.Series | None:
-    """Each cell as a tuple of texts. None if no cell is a list."""
+    """Each cell as a tuple of passages. None if no cell is a list."""
     column = _with_lists(column)
     is_list = _holds_lists(column)
     if not is_list.any():
@@ -27,7 +28,7 @@ def passages_in(column: pd.Series) -> pd.Series | None:
     texts = as_text(column.mask(is_list, ""))
     try:
         passages = [
-            passages_of(cell) if several else (text,)
+            passages_of(cell) if several else (Passage(text),)
             for cell, text, several in zip(column, texts, is_list, strict=True)
         ]
     except TypeError as error:
@@ -43,15 +44,15 @@ def hypotheses_in(column: pd.Series) -> pd.Series:
     return as_text(column)
 
 
-def passages_of(documents: Any) -> tuple[str, ...]:
+def passages_of(documents: Any) -> tuple[Passage, ...]:
     """From a text, or a list of texts or of a retriever's records. Anything else is a `TypeError`."""
 
-    def text_of(passage: Any) -> str:
+    def text_of(passage: Any) -> Passage:
         fields = passage if isinstance(passage, Mapping) else getattr(passage, "__dict__", {})
         text = next((fields[name] for name in _PASSAGE_TEXT if fields.get(name) is not None), passage)
         if not isinstance(text, str):
             raise TypeError(documents)
-        return text
+        return Passage(text)
 
     is_list = pd.api.types.is_list_like(documents) and not isinstance(documents, Mapping)
     return tuple(map(text_of, documents if is_list else [documents]))
@@ -78,7 +79,8 @@ def _with_lists(column: pd.Series) -> pd.Series:
             return list(map(_unquoted, re.findall(_QUOTED, cell)))
         if not cell.startswith("[{"):
             raise ValueError(cell)
-        return list(passages_of(json.loads(cell) if cell.startswith('[{"') else literal_eval(cell)))
+        records = json.loads(cell) if cell.startswith('[{"') else literal_eval(cell)
+        return [passage.text for passage in passages_of(records)]
 
     if _holds_lists(column).any():
         return column
