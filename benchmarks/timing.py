@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 import torch
 
+from nlikit.models.device import keep_freed_memory
 from nlikit.models.packed.network import linear
 from nlikit.models.pretrained import quiet_transformers
 
@@ -51,6 +52,8 @@ def alternate(contenders: Mapping[str, Contender], rounds: int) -> dict[str, lis
         for name, contender in contenders.items():
             cache = stack.enter_context(TemporaryDirectory())
             processes[name] = stack.enter_context(ProcessPoolExecutor(1, get_context("fork")))
+            if "nlikit" in name:  # As its command does.
+                processes[name].submit(keep_freed_memory).result()
             processes[name].submit(_load, contender, cache).result()
         for _ in range(rounds):
             for name, process in processes.items():

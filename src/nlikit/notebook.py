@@ -8,6 +8,7 @@ from typing import Any
 
 from nlikit.errors import choose
 from nlikit.messages import show_notices
+from nlikit.models.device import keep_freed_memory
 from nlikit.runs.study import Seeds
 from nlikit.study import Study
 
@@ -22,6 +23,7 @@ def start(
     if "IPython" in sys.modules and (shell := sys.modules["IPython"].get_ipython()):
         check_parameters(shell.user_ns["In"])
     show_notices()
+    keep_freed_memory()
     return Study(profile, mode=mode, data_dir=data_dir, seeds=seeds, chapter=chapter)
 
 

@@ -1,12 +1,14 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 
 import nbformat
 import pytest
 import yaml
+from jupyter_client.provisioning import LocalProvisioner
 
 from nlikit.errors import InputError
 from nlikit.notebook import check_parameters, flag, paths
@@ -120,3 +122,20 @@ def test_the_kernel_is_nlikits_python_whatever_python3_is(tmp_path, monkeypatch)
 def test_a_kernel_that_dies_gives_one_sentence(tmp_path):
     with pytest.raises(InputError, match="died, as it does when memory runs out"):
         book._run(one_cell(tmp_path / "page.ipynb", "import os\nos._exit(1)"), {})
+
+
+def test_a_replayed_notebooks_warnings_are_shown_and_its_kernel_ends_uninterrupted(
+    tmp_path, capfd, monkeypatch
+):
+    signals = []
+
+    async def spy(self, number):
+        signals.append(number)
+
+    monkeypatch.setattr(LocalProvisioner, "send_signal", spy)
+    code = f"""import atexit, pathlib, warnings
+atexit.register(pathlib.Path({str(tmp_path / "ended")!r}).touch)
+warnings.warn("Mind the gap.")"""
+    book._run(one_cell(tmp_path / "page.ipynb", code), {"mode": "replay"})
+    assert "UserWarning: Mind the gap." in capfd.readouterr().err
+    assert signal.SIGINT not in signals and (tmp_path / "ended").exists()

@@ -1,13 +1,17 @@
 """The `paper` profile lists every run of the paper, which is checked without training any."""
 
+import pytest
+
 from nlikit.chapters.augment.quality import can_judge
 from nlikit.chapters.debias import BiasProduct, Reweight
 from nlikit.chapters.harden.ingredients import CORPORA, Contrasts
+from nlikit.errors import InputError
 from nlikit.report import paper_table
-from nlikit.runs.plan import planned, runs_in
+from nlikit.runs.plan import planned, runs_in, work_of
 from nlikit.runs.profile import bundled_project
 from nlikit.spec import specs_in
 from nlikit.study import Rows
+from nlikit.tools.book import chapters
 
 
 def plan(chapter, **parameters):
@@ -109,3 +113,16 @@ def test_the_gpu_profile_trains_whole_base_models_with_five_seeds():
         assert {run.seed for run in runs} == {0, 1, 2, 3, 4}
         assert {(run.network.layers, run.network.frozen_layers) for run in runs} == {(None, None)}
         assert all("-base" in run.network.model for run in runs)
+
+
+def test_every_chapter_has_a_plan_and_only_chapter_9_has_no_work():
+    idle = [page.stem for page in chapters(bundled_project()) if not work_of(page, {"profile": "cpu"})]
+    assert idle == ["09_own_data"]
+
+
+@pytest.mark.parametrize(("old", "new"), [("systems", "models"), ('"plan"', '"planned"')])
+def test_a_notebook_whose_plan_cannot_be_found_is_an_error(tmp_path, old, new):
+    text = (bundled_project() / "notebooks/05_select.ipynb").read_text()
+    (tmp_path / "mine.ipynb").write_text(text.replace(old, new))
+    with pytest.raises(InputError, match=r"The plan of mine\.ipynb cannot be found"):
+        work_of(tmp_path / "mine.ipynb", {})

@@ -12,6 +12,7 @@ import torch
 import nlikit
 from nlikit.data.labels import CLASSES
 from nlikit.models import fast
+from nlikit.models.classifier import Classifier
 from nlikit.models.load import load_classifier
 
 PAIRS = tiny.cued_pairs(300).drop_duplicates(["premise", "hypothesis"], ignore_index=True)
@@ -41,6 +42,27 @@ def test_the_labels_stay_and_the_close_calls_are_exact(kind, tmp_path, without_1
     assert found.prediction.eq(exact.prediction).mean() >= 0.99
     assert set(found.fast) == {"int8", "float32"}
     assert gaps[found.fast == "float32"].max() == 0 < gaps[found.fast == "int8"].min()
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="is about processors")
+@pytest.mark.parametrize("kind", ["bert", "deberta-v2", "modernbert", "bart"])
+def test_in_bfloat16_the_weights_are_rounded_once_and_few_pairs_are_scored_twice(kind, tmp_path, monkeypatch):
+    """A processor without bfloat16 emulates it."""
+    for module in ("fast", "device", "classifier"):
+        monkeypatch.setattr(
+            f"nlikit.models.{module}.compute_dtype",
+            lambda precision: torch.bfloat16 if precision == "mixed" else torch.float32,
+        )
+    pairs = PAIRS.head(150)
+    exact = load_classifier(tiny.save(tiny.classifier(kind), tmp_path), precision="full")
+    quick = fast.Fast(exact)
+    table = quick.predict(pairs)
+    assert table.prediction.equals(exact.predict(pairs).prediction)
+    assert 4 <= table.fast.eq("float32").sum() < 32
+    formats = [{weight.dtype for weight in model.network.parameters()} for model in (exact, quick)]
+    assert formats == [{torch.float32}, {torch.float32, torch.bfloat16}]
+    by_autocast = Classifier(lambda: exact.network, None, exact.labels, "mixed")
+    assert np.array_equal(quick.outputs(pairs), by_autocast.outputs(pairs))
 
 
 def test_a_model_that_int8_ruins_is_scored_again_whole(tmp_path, without_16_bits, monkeypatch):

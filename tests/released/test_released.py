@@ -20,10 +20,14 @@ def stored(request):
     return Path(__file__).parent / request.param
 
 
-def test_its_profiles_open_with_every_learner(stored):
+def test_its_profiles_open_with_every_learner_once_the_keys_that_they_are_refused_for_are_deleted(stored):
     for path in (stored / "params").iterdir():
         written = yaml.safe_load(path.read_bytes())["profile"]
-        assert Study(path).profile.learners.keys() == written["learners"].keys()
+        for key in {"tried", "timed"} & written["harden"].keys():
+            with pytest.raises(nlikit.InputError, match=f"Unknown setting '.*{key}'"):
+                Study(path)
+            del written["harden"][key]
+        assert Study(written).profile.learners.keys() == written["learners"].keys()
 
 
 def test_its_store_answers_without_training(stored, study, small_run, cache, monkeypatch):

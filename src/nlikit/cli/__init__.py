@@ -9,6 +9,7 @@ import typer
 from nlikit.cli import ask, commands, data
 from nlikit.errors import HarmError, InputError
 from nlikit.messages import FOR_CONSOLE, printable_message, show_notices
+from nlikit.models.device import keep_freed_memory
 
 app = typer.Typer(
     help="How robust is this NLI model, and what makes it more so?",
@@ -38,6 +39,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors=FOR_CONSOLE)
     show_notices()
+    keep_freed_memory()
     try:
         app(commands.spread_lists(sys.argv[1:]), prog_name="nlikit")
     except BrokenPipeError:

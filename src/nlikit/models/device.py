@@ -4,7 +4,6 @@ import ctypes
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
@@ -25,9 +24,11 @@ def apple_gpu() -> "torch.device | None":
     return torch.device("mps") if torch.backends.mps.is_available() else None
 
 
-@cache
 def keep_freed_memory() -> None:
-    """glibc hands each layer's large buffers back to the system, and then pays to fault them in again."""
+    """glibc hands each layer's large buffers back to the system, and then pays to fault them in again.
+
+    This holds for the whole process, so only nlikit's own processes call it, and never the library.
+    """
     if platform.libc_ver()[0] == "glibc":
         trim_threshold, mmap_threshold = -1, -3
         ctypes.CDLL(None).mallopt(trim_threshold, 512 << 20)

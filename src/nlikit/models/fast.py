@@ -1,5 +1,6 @@
 """`--fast`: every pair in 16 or 8 bits, and the close calls again in float32."""
 
+from collections.abc import Callable
 from copy import deepcopy
 from itertools import chain
 
@@ -11,12 +12,14 @@ from torch import Tensor, nn
 from nlikit.cache import digest
 from nlikit.errors import InputError
 from nlikit.models.classifier import Classifier
-from nlikit.models.device import compute_dtype
+from nlikit.models.device import compute_dtype, device
 from nlikit.models.network import Network
 from nlikit.scoring.predictions import from_probabilities
 
 # The closest calls that are always scored again, and the share of rounding errors that the margin covers.
 _AT_LEAST, _COVERED = 32, 0.99
+# 16 bits round little, and float32 is several times as slow, so a small table gives one pair in this many.
+_ONE_IN, _FEWEST = 32, 4
 
 
 class Fast(Classifier):
@@ -26,7 +29,7 @@ class Fast(Classifier):
         name, self.exact, dtype = exact.fingerprint, exact, compute_dtype("mixed")
         if dtype != torch.float32:
             self.format = str(dtype).removeprefix("torch.")
-            super().__init__(lambda: exact.network, name, exact.labels, "mixed")
+            super().__init__(lambda: in_16_bits(exact.network, dtype), name, exact.labels, "mixed")
         elif torch.backends.mkldnn.is_available():
             self.format, name = "int8", name and digest(name, "int8")
             super().__init__(lambda: in_int8(exact.network), name, exact.labels, "full")
@@ -38,7 +41,7 @@ class Fast(Classifier):
         rough = self.outputs(pairs)
         outputs, ranks = rough.copy(), np.argsort(-rough[:, :-1], axis=1)
         lead, again = _lead(rough, ranks), np.zeros(len(pairs), dtype=bool)
-        close = lead <= np.sort(lead)[:_AT_LEAST].max(initial=0)
+        close = lead <= np.sort(lead)[: self._first_calls(len(pairs))].max(initial=0)
         while close.any():
             outputs[close] = self.exact.outputs(pairs[close])
             again |= close
@@ -47,6 +50,9 @@ class Fast(Classifier):
         table = from_probabilities(outputs[:, :-1], self.labels)
         return table.assign(truncated=outputs[:, -1] > 0, fast=np.where(again, "float32", self.format))
 
+    def _first_calls(self, pairs: int) -> int:
+        return _AT_LEAST if self.format == "int8" else min(max(pairs // _ONE_IN, _FEWEST), _AT_LEAST)
+
 
 def _lead(outputs: np.ndarray, ranks: np.ndarray) -> np.ndarray:
     """The log-odds of the label that `ranks` puts first, against the best of the others."""
@@ -54,15 +60,28 @@ def _lead(outputs: np.ndarray, ranks: np.ndarray) -> np.ndarray:
     return log_p[:, 0] - log_p[:, 1:].max(axis=1)
 
 
+def in_16_bits(network: Network, dtype: torch.dtype) -> Network:
+    """Autocast would round every weight again for each micro-batch, which a CPU is slow to do."""
+
+    def rounded(layer: nn.Linear) -> nn.Linear:
+        layer.weight = nn.Parameter(layer.weight.detach().to(dtype), requires_grad=False)
+        return layer
+
+    return _with_layers(network, rounded) if device().type == "cpu" else network
+
+
 def in_int8(network: Network) -> Network:
+    return _with_layers(network.cpu(), Int8Linear)
+
+
+def _with_layers(network: Network, convert: Callable[[nn.Linear], nn.Module]) -> Network:
     """A copy that shares all other weights. The head stays in float: it is small, and nearest the answer."""
-    network.cpu()
     shared = [*chain(network.parameters(), network.buffers()), getattr(network, "tokenizer", None)]
     copy = deepcopy(network, {id(part): part for part in shared})
     for stack in [module for module in copy.modules() if isinstance(module, nn.ModuleList)]:
         for name, layer in list(stack.named_modules()):
             if type(layer) is nn.Linear:
-                stack.set_submodule(name, Int8Linear(layer))
+                stack.set_submodule(name, convert(layer))
     return copy
 
 

@@ -16,7 +16,7 @@ from torch import Tensor, nn
 from nlikit.cache import digest
 from nlikit.data.labels import CLASSES
 from nlikit.errors import InputError
-from nlikit.models.device import Precision, autocast, keep_freed_memory
+from nlikit.models.device import Precision, autocast
 
 Example = TypeVar("Example", bound=Sized)
 
@@ -112,7 +112,6 @@ def run_micro_batches(
             outputs = [read([examples[micro_batch[place]] for place in part]) for part in parts]
         return torch.cat(outputs).float().cpu().numpy()[np.concatenate(parts).argsort()]
 
-    keep_freed_memory()
     network.eval()
     for micro_batch in micro_batches(network, [len(example) for example in examples]):
         yield micro_batch, within_memory(partial(run, micro_batch))

@@ -15,6 +15,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 from nlikit.cache import cache_dir
 from nlikit.errors import InputError, import_extra
 from nlikit.messages import log, show_notices
+from nlikit.models.device import keep_freed_memory
 from nlikit.runs.results import ClusterJob, Generated, Results, Step
 from nlikit.runs.run import Run
 from nlikit.spec import Spec
@@ -120,6 +121,7 @@ class _Job:
             os.environ.pop(name, None)
             os.environ.update({} if value is None else {name: value})
         show_notices()
+        keep_freed_memory()
         results = Results("live", self.data, self.generated, self.recording)
         for step in steps:
             results.result(step)

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from nlikit.errors import MissingSectionError
+from nlikit.errors import InputError, MissingSectionError
 from nlikit.runs.predictors import System
 from nlikit.runs.results import ClusterJob, Step
 from nlikit.runs.rows import EvalSetSpec
@@ -69,14 +69,22 @@ def planned(notebook: Path, parameters: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def work_of(notebook: Path, parameters: Mapping[str, Any]) -> Work:
-    """The notebook's `systems` and `sets`, or its `work` if it has several such pairs."""
+    """The notebook's `systems` and `sets`, or its `work` if it has several such pairs.
+
+    A chapter that the profile has no section for has no work.
+    """
     try:
         variables = planned(notebook, parameters)
     except MissingSectionError:
         return []
     if "work" in variables:
         return variables["work"]
-    return [(variables["systems"], variables["sets"])] if {"systems", "sets"} <= variables.keys() else []
+    if "systems" in variables and "sets" in variables:
+        return [(variables["systems"], variables["sets"])]
+    raise InputError(
+        f"The plan of {notebook.name} cannot be found. Its cells that are tagged `plan` must define "
+        "`systems` and `sets`, or `work`. A notebook with nothing to train says `work = []` there."
+    )
 
 
 def named(systems: object) -> dict[str, object]:

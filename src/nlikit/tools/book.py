@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 import papermill
 import yaml
+from jupyter_client import AsyncKernelManager
 from nbclient.exceptions import DeadKernelError
 from traitlets.config import Config
 
@@ -110,6 +111,14 @@ def _copy_project(root: Path, target: Path, skip: tuple[str, ...] = ()) -> None:
             shutil.copyfile(root / name, target / name)
 
 
+class _QuietShutdown(AsyncKernelManager):
+    """Jupyter interrupts a kernel before it stops it, and the kernel may report that as an error."""
+
+    async def shutdown_kernel(self, now: bool = False, restart: bool = False) -> None:
+        await self.request_shutdown(restart)
+        await self.finish_shutdown(restart=restart)
+
+
 def _run(notebook: Path, parameters: dict[str, Any]) -> None:
     source = nbformat.read(notebook, 4)
     try:
@@ -118,9 +127,10 @@ def _run(notebook: Path, parameters: dict[str, Any]) -> None:
             notebook,
             parameters,
             progress_bar=False,
-            stderr_file=sys.stderr if parameters.get("mode") == "live" else None,
+            stderr_file=sys.stderr,
             request_save_on_cell_execute=False,
             kernel_name="nlikit",
+            kernel_manager_class=_QuietShutdown,
             config=Config({"KernelManager": {"transport_encryption": "auto"}}),
         )
     except DeadKernelError:

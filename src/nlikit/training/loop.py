@@ -18,7 +18,7 @@ from safetensors.torch import save_file
 from nlikit.cache import atomic, unwritable
 from nlikit.errors import InputError
 from nlikit.messages import log, progress
-from nlikit.models.device import Precision, autocast, compute_dtype, default_precision, keep_freed_memory
+from nlikit.models.device import Precision, autocast, compute_dtype, default_precision
 from nlikit.models.network import (
     Weights,
     checksum,
@@ -36,7 +36,6 @@ from nlikit.training.settings import Training
 
 class Stepper:
     def __init__(self, objective: Objective, training: Training, precision: Precision) -> None:
-        keep_freed_memory()
         self.accelerator = Accelerator(cpu=not torch.cuda.is_available())
         self.objective = objective.to(self.accelerator.device)
         self.training, self.precision = training, precision

@@ -52,9 +52,6 @@ class HardenChapter(Section):
     # For HANS and the ordinary sets, on which a small loss has to show. The others have the profile's.
     test_rows: Size = None
     check_rows: PositiveInt = CHECK_ROWS
-    # Profiles that users have copied hold these, and nothing reads them.
-    tried: dict[str, Any] = Field(default_factory=dict)
-    timed: bool = False
 
 
 class TwoWay(Architecture):

@@ -70,12 +70,17 @@ def fastest_network(folders: Folders, model: Any, tokenizer: Any, labels: tuple[
 
 @torch.no_grad()
 def on_apples_gpu(folders: Folders, network: Transformer) -> Transformer:
-    """For scoring, if there is such a GPU and it answers as the CPU does."""
+    """For scoring, if there is such a GPU, it has room, and it answers as the CPU does."""
     if not (gpu := apple_gpu()):
         return network
     examples = network.encode(_PAIRS)
     expected = network(examples).logits
-    if not _agrees(network.to(gpu), examples, expected):
+    try:
+        network.to(gpu)
+    except RuntimeError:  # A virtual Mac reports a GPU on which nothing can be allocated.
+        folders.warn("cannot be moved to Apple's GPU, so it runs on the CPU.")
+        return network.cpu()
+    if not _agrees(network, examples, expected):
         folders.warn("answers differently on Apple's GPU, so it runs on the CPU.")
         network.cpu()
     return network
