@@ -97,12 +97,24 @@ def check_output(out: str | Path, overwrite: bool, folder: bool = True, writes: 
     return path
 
 
+def refuse_inputs(out: str | Path, inputs: Iterable[Path | None]) -> None:
+    """An earlier run's file in the folder `out` may be overwritten, unless it is one of the `inputs`."""
+    folder = Path(out).expanduser()
+    read = [path.expanduser() for path in inputs if path and path.expanduser().is_file()]
+    for name in files_of_nlikit(folder) if read else ():
+        if any(map((folder / name).samefile, read)):
+            raise InputError(f"{folder / name} is an input, which is never replaced. Give another --out.")
+
+
 @contextmanager
-def lock_output(out: str | Path | None, overwrite: bool, writes: Collection[str] = ()) -> Iterator[None]:
+def lock_output(
+    out: str | Path | None, overwrite: bool, writes: Collection[str] = (), inputs: Iterable[Path | None] = ()
+) -> Iterator[None]:
     """Check the folder `out`, if one is given, and keep other runs out of it for this block."""
     if out is None:
         yield
         return
+    refuse_inputs(out, inputs)
     with _holding(folder := check_output(out, overwrite)):
         check_output(folder, overwrite, writes=writes)
         yield

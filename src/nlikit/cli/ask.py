@@ -1,7 +1,7 @@
 """The commands that need no labels."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -26,15 +26,11 @@ def predict(
     trust: options.Trust = False,
 ) -> None:
     """Write your rows with the model's label and probabilities."""
-    settings: dict[str, Any] = {
-        "threshold": threshold,
-        "windows": windows,
-        "labels": labels,
-        "prompt": prompt,
-    }
-    table = options.write_rows(
-        lambda: nlikit.predict(model, file, columns=columns, **settings), file, out, overwrite
-    )
+    from nlikit.tools.predict import predicted_rows
+
+    with options.output_file(file, out, overwrite) as scratch:
+        table = predicted_rows(model, file, threshold, windows, labels, prompt, columns)
+        table.save(scratch)
     print(f"Wrote {len(table):,} rows to {printable(out)}.")
 
 

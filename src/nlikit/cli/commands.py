@@ -124,7 +124,8 @@ def _run(
     trust: bool = False,
     **arguments: Any,
 ) -> None:
-    with lock_output(out, overwrite, EVALUATION_FILES):
+    inputs = [arguments.get("predictions"), *(arguments["file"] or ())]
+    with lock_output(out, overwrite, EVALUATION_FILES, inputs):
         result = tool(**arguments)
         for note in result.card.notes():
             log.warning("%s", note)
@@ -159,7 +160,7 @@ def audit(
     trust: options.Trust = False,
 ) -> None:
     """Say how biased a data set is, and find its faulty rows. With --out, also write it without them."""
-    with lock_output(out, overwrite, AUDIT_FILES):
+    with lock_output(out, overwrite, AUDIT_FILES, inputs=[file, test]):
         result = nlikit.audit(
             file, test=test, model=model, labels=labels, columns=columns, file_labels=file_labels
         )
@@ -167,7 +168,7 @@ def audit(
         if out:
             result.save(out, overwrite)
             log.info(
-                "The flagged rows are in %s, and the others in %s.",
+                "The flagged rows are in %s, and the rows that stay in %s.",
                 out / "flagged.jsonl",
                 out / result.clean_file,
             )

@@ -2,7 +2,8 @@
 
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -91,12 +92,22 @@ def write_rows(
     make: Callable[[], "pd.DataFrame"], source: Path, out: Path, overwrite: bool
 ) -> "pd.DataFrame":
     """Check `out`, and only then make the table and write it there."""
-    from nlikit.data.files import require_writable, write_table
+    from nlikit.data.files import write_table
+
+    with output_file(source, out, overwrite) as scratch:
+        table = make()
+        write_table(table, scratch)
+    return table
+
+
+@contextmanager
+def output_file(source: Path, out: Path, overwrite: bool) -> Iterator[Path]:
+    """A scratch path that becomes `out` after the block. It is checked first, and is never the `source`."""
+    from nlikit.data.files import require_writable
 
     require_writable(out)
     read, written = source.expanduser(), out.expanduser()
     if read.exists() and written.exists() and written.samefile(read):
         raise InputError(f"{out} is the input, which is never replaced. Give another --out.")
     with atomic_file(out, overwrite) as scratch:
-        write_table(table := make(), scratch)
-    return table
+        yield scratch

@@ -2,10 +2,12 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from nlikit.checking.reading import Reading
 from nlikit.data.files.columns import Columns
+from nlikit.data.files.given import EditedTable
 from nlikit.data.files.nli import Source, every_row
 from nlikit.data.labels import Order
 from nlikit.scoring.predictions import probability_columns
@@ -33,15 +35,23 @@ def predict(
         prompt: Ask a generative model with this prompt: `default`, or a file.
         columns: The file's columns, like `premise=a,hypothesis=b`.
     """
+    return predicted_rows(model, file, threshold, windows, labels, prompt, columns).table
+
+
+def predicted_rows(
+    model: str | Path,
+    file: Source,
+    threshold: float | None,
+    windows: bool,
+    labels: Order,
+    prompt: str | Path | None,
+    columns: Columns,
+) -> EditedTable:
+    """The table of `predict`, which explains the parameters, ready to be saved as a copy of `file`."""
     rows = every_row(file, columns)
     reading = Reading("claims" if windows else rows.mode, threshold)
     predictions = reading.predict(load_checkpoint(str(model), labels, prompt), rows.pairs)
     probabilities = predictions[probability_columns(predictions)].add_prefix("p_")
     added = predictions[["prediction"]].join(probabilities)
-    table = rows.own_rows().reset_index(drop=True)
-    for name in added.columns.intersection(table.columns):  # An earlier model's predictions stay.
-        free = f"file_{name}"
-        while free in table:
-            free = f"file_{free}"
-        table = table.rename(columns={name: free})
-    return table.join(added)
+    is_pair = np.isin(range(len(rows.table)), rows.pairs.index)  # A repeated header is none.
+    return rows.given.edited(is_pair, added)

@@ -3,7 +3,7 @@ import json
 import pandas as pd
 import pytest
 
-from nlikit.data.files import read, read_pairs, read_table
+from nlikit.data.files import read_pairs, read_table, records
 from nlikit.errors import InputError
 
 RECORDS = [
@@ -96,7 +96,7 @@ def test_a_lone_record_may_hold_records(saved):
 
 @pytest.mark.parametrize("batch", [1, 2, 100])
 def test_values_keep_their_types_across_batches(saved, monkeypatch, batch):
-    monkeypatch.setattr(read, "BATCH_ROWS", batch)
+    monkeypatch.setattr(records, "BATCH_ROWS", batch)
     rows = [{"n": 2**60 + 1, "x": 1, "s": None}, {"x": "1", "big": 10**30}, {"n": 3, "x": [1], "s": "a"}]
     table = read_table(saved(json.dumps(rows), "a.json"))
     assert table["n"].dropna().tolist() == [2**60 + 1, 3]

@@ -29,6 +29,11 @@ _NOT_TEXT = (
 )
 
 
+def format_suffix(path: Path) -> str:
+    """`.csv` for `pairs.csv` and for `PAIRS.CSV.GZ`."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
 def read_content(path: Path) -> bytes:
     """The bytes of a file or a pipe, unpacked if they are gzipped."""
     most = LIMITS["bytes when unpacked"]

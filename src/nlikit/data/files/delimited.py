@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from enum import Enum, auto
 from itertools import chain, islice, pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -32,26 +32,43 @@ class Sign(Enum):
     BARE_COMMA = auto()  # Stop, thief.
 
 
-def read_delimited(text: str, suffix: str, expected: Collection[str]) -> pd.DataFrame:
+class Dialect(NamedTuple):
+    """How a file is written, and the line on which its header starts."""
+
+    header_line: int
+    delimiter: str
+    quotes_are_text: bool
+    space_after_delimiter: bool
+
+    def rows(self, text: str) -> Iterator[Row]:
+        """The header and all below it, each row with the line on which it starts."""
+        return _rows(
+            lines(text, self.header_line),
+            self.header_line,
+            delimiter=self.delimiter,
+            strict=True,
+            quoting=csv.QUOTE_NONE if self.quotes_are_text else csv.QUOTE_MINIMAL,
+            skipinitialspace=self.space_after_delimiter,
+        )
+
+
+def read_delimited(text: str, suffix: str, expected: Collection[str]) -> tuple[pd.DataFrame, Dialect]:
     hint = EXCEL_HINT.fullmatch(next(lines(text), ""))
     top = 2 if hint else 1
     candidates = hint[1] if hint else ",\t;|" if suffix == ".csv" else "\t,;|"
-    with _field_limit():
+    with field_limit():
         samples = {delimiter: _sample(text, top, delimiter) for delimiter in candidates}
         delimiter = max(samples, key=lambda delimiter: _fit(samples[delimiter], expected))
         sample = samples[delimiter]
         start, header = sample[header_position(sample, expected)] if sample else (top, [])
-        literal = delimiter == "\t" and _quotes_are_text(lines(text, start), len(header))
-        body = _rows(
-            lines(text, start),
-            start,
+        dialect = Dialect(
+            header_line=start,
             delimiter=delimiter,
-            strict=True,
-            quoting=csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL,
-            skipinitialspace=len(header) > 1 and all(name.startswith(" ") for name in header[1:]),
+            quotes_are_text=delimiter == "\t" and _quotes_are_text(lines(text, start), len(header)),
+            space_after_delimiter=len(header) > 1 and all(name.startswith(" ") for name in header[1:]),
         )
         titles = [row for row in sample if row[0] < start]
-        return _unguarded(grid_table(titles, _watched(body, delimiter), "line"))
+        return _unguarded(grid_table(titles, _watched(dialect.rows(text), delimiter), "line")), dialect
 
 
 def lines(text: str, start: int = 1) -> Iterator[str]:
@@ -70,7 +87,7 @@ def _unguarded(table: pd.DataFrame) -> pd.DataFrame:
 
 
 @contextmanager
-def _field_limit() -> Iterator[None]:
+def field_limit() -> Iterator[None]:
     previous = csv.field_size_limit(LIMITS["characters in a field"])
     try:
         yield

@@ -21,9 +21,10 @@ from nlikit.data.files.columns import (
     parse_columns,
     unnested,
 )
+from nlikit.data.files.given import GivenTable
 from nlikit.data.files.notices import about, listed, note, quoted, rows_at, warn
 from nlikit.data.files.passages import hypotheses_in, passages_in
-from nlikit.data.files.read import dataset_table, numbered_table
+from nlikit.data.files.read import given_dataset, read_given
 from nlikit.data.files.sheets import as_text, name_key
 from nlikit.data.labels import FileLabels, Meanings, file_label, label_key, label_name, parse_meanings
 from nlikit.data.pairs import COLUMNS, TEXT
@@ -74,16 +75,20 @@ class FileRows:
     """A user's file or table, as it was read.
 
     Attributes:
-        table: The user's own rows and columns.
+        given: The user's own rows and columns, which are its `table`, and what they were read from.
         pairs: Indexed by their positions in `table`. They keep the passages of a premise that is a list.
         mode: How a checkpoint is to read them.
         columns: The user's column for each role.
     """
 
-    table: pd.DataFrame
+    given: GivenTable
     pairs: pd.DataFrame
     mode: Mode
     columns: dict[str, str]
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return self.given.table
 
     def plain_pairs(self) -> pd.DataFrame:
         return self.pairs.drop(columns=PASSAGES, errors="ignore")
@@ -121,8 +126,7 @@ def labelled_rows(
     """
     named, given = parse_columns(columns), parse_meanings(order)
     with about(_subject(source)):
-        table = _table(source, named, split)
-        rows = _rows(table, named, required=COLUMNS if labelled else TEXT)
+        rows = _rows(_given(source, named, split), named, required=COLUMNS if labelled else TEXT)
         pairs = _with_text(rows.pairs)
         pairs["label"] = _labels(pairs["label"], _meanings(rows, given, one_of_several))
         if split:
@@ -144,7 +148,7 @@ def every_row(source: Source, columns: Columns = None) -> FileRows:
     """
     named = parse_columns(columns)
     with about(_subject(source)):
-        rows = _rows(_table(source, named), named, required=TEXT, roles=[*TEXT, "id"])
+        rows = _rows(_given(source, named), named, required=TEXT, roles=[*TEXT, "id"])
         if rows.pairs.empty:
             raise InputError("there are no rows, only column names.")
         for role in TEXT:
@@ -160,32 +164,32 @@ def _subject(source: Source) -> object:
     return source if isinstance(source, str | Path) else type(source).__name__
 
 
-def _table(source: Source, named: dict[str, str], split: Split | None = None) -> pd.DataFrame:
+def _given(source: Source, named: dict[str, str], split: Split | None = None) -> GivenTable:
     if not isinstance(source, str | Path):
         return _frame(source)
     sheets = partial(suited, split=split) if split else None
-    return numbered_table(source, expected_names(named), sheets)
+    return read_given(source, expected_names(named), sheets)
 
 
-def _frame(table: Any) -> pd.DataFrame:
+def _frame(table: Any) -> GivenTable:
     if isinstance(table, pd.DataFrame):
-        return table.rename(columns=str).set_axis(pd.RangeIndex(1, len(table) + 1, name="row"))
+        return GivenTable(table.rename(columns=str).set_axis(pd.RangeIndex(1, len(table) + 1, name="row")))
     if hasattr(table, "features") and hasattr(table, "__len__"):
-        return dataset_table(table)
+        return given_dataset(table)
     if isinstance(table, Mapping) and hasattr(table, "column_names"):
         raise InputError(f"choose one of the splits {listed(list(table))}.")
     raise InputError("this is not a table. Pass a pandas DataFrame or a datasets.Dataset.")
 
 
 def _rows(
-    table: pd.DataFrame, named: dict[str, str], required: list[str], roles: Collection[str] = ROLES
+    given: GivenTable, named: dict[str, str], required: list[str], roles: Collection[str] = ROLES
 ) -> FileRows:
-    """Its pairs are still indexed as `table` is, so that a message can name their lines."""
-    flat = unnested(table, named)
+    """Its pairs are still indexed as the table is, so that a message can name their lines."""
+    flat = unnested(given.table, named)
     columns = find_columns(flat, named, required, roles)
     mode = mode_of(flat, columns)
-    pairs = _renamed(flat, columns, mode).assign(**{_POSITION: range(len(table))})
-    return FileRows(table, _without_headers(pairs, columns), mode, columns)
+    pairs = _renamed(flat, columns, mode).assign(**{_POSITION: range(len(flat))})
+    return FileRows(given, _without_headers(pairs, columns), mode, columns)
 
 
 def _by_position(pairs: pd.DataFrame) -> pd.DataFrame:

@@ -2,22 +2,19 @@
 
 import json
 import re
-import warnings
-import zlib
 from array import array
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import datetime, time
-from itertools import chain, islice
+from itertools import islice
 from statistics import multimode
-from typing import Any, BinaryIO
-from zipfile import BadZipFile, ZipFile
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from nlikit.data.files.notices import check, listed, quoted, rows_at, warn
+from nlikit.data.files.notices import check, quoted, rows_at, warn
 from nlikit.errors import InputError
 
 Row = tuple[int, list[str]]
@@ -29,16 +26,13 @@ SAMPLE_ROWS = 100
 BATCH_ROWS = 5_000
 _FENCE = re.compile(r"```(csv|tsv|txt|text)?")
 _ANNOTATORS = ["label1", "label2", "label3", "label4", "label5"]
-_DAMAGE = (BadZipFile, zlib.error, EOFError, SyntaxError, LookupError, ValueError, TypeError, RuntimeError)
-# A workbook spells the characters that XML cannot hold like _x000D_.
-_ESCAPED = re.compile(r"_x((?![Dd][89A-Fa-f])[0-9A-Fa-f]{4})_")
 
 
-def as_json(value: Any) -> str:
+def as_json(value: Any, indent: str | None = None) -> str:
     def plain(part: Any) -> Any:
         return part.tolist() if isinstance(part, np.ndarray | np.generic) else cell_text(part)
 
-    return json.dumps(value, ensure_ascii=False, default=plain)
+    return json.dumps(value, ensure_ascii=False, default=plain, indent=indent)
 
 
 def cell_text(value: Any) -> str:
@@ -121,7 +115,7 @@ def grid_table(titles: Sequence[Row], rows: Iterable[Row], unit: str) -> pd.Data
     return pd.DataFrame(table, copy=False).set_axis(pd.Index(numbers, dtype="int64", name=unit))
 
 
-def _annotators(header: list[str]) -> int:
+def annotator_columns(header: list[str]) -> int:
     """How many columns like `label1` precede a final `gold_label`.
 
     That is GLUE's layout, whose rows have one to five of them whatever the header says.
@@ -131,14 +125,14 @@ def _annotators(header: list[str]) -> int:
 
 
 def _with_all_annotators(header: list[str]) -> list[str]:
-    count = _annotators(header)
+    count = annotator_columns(header)
     return [*header[:-1], *_ANNOTATORS[count:], header[-1]] if count else header
 
 
 def _squared(rows: Iterable[Row], header: list[str], unit: str) -> Iterator[Row]:
     """The rows, each with one cell for every column."""
     width, needed = len(_with_all_annotators(header)), _extent(header)
-    ragged_from = width - len(_ANNOTATORS) + 1 if _annotators(header) else width
+    ragged_from = width - len(_ANNOTATORS) + 1 if annotator_columns(header) else width
     short = []
     for number, cells in rows:
         if len(cells) > width:
@@ -179,71 +173,3 @@ def _distinct(header: list[str]) -> Iterator[str]:
                 name += "_"
             taken.add(name)
         yield name
-
-
-def read_workbook(stream: BinaryIO, expected: Collection[str], choice: SheetChoice) -> pd.DataFrame:
-    try:
-        members = ZipFile(stream).infolist()
-        if not any(member.filename == "xl/workbook.xml" for member in members):
-            raise InputError("this is a zip archive but not an xlsx workbook. Unpack it, or save it as xlsx.")
-        check("bytes when unpacked", sum(member.file_size for member in members))
-        # openpyxl warns of every style and extension that it skips.
-        with warnings.catch_warnings(action="ignore"):
-            return _best_sheet(stream, expected, choice)
-    except InputError:
-        raise
-    except _DAMAGE as error:
-        raise InputError(f"the workbook is damaged or cut short ({error}). Save it again.") from error
-
-
-def _best_sheet(stream: BinaryIO, expected: Collection[str], choice: SheetChoice) -> pd.DataFrame:
-    """The first sheet with the expected header, or else the first with anything on it; hidden ones last."""
-    sheets = sorted(_open(stream).worksheets, key=lambda sheet: sheet.sheet_state != "visible")
-    rows = {sheet.title: filled(_sheet_rows(sheet, stream)) for sheet in sheets}
-    samples = {title: sample for title in rows if (sample := list(islice(rows[title], SAMPLE_ROWS)))}
-    if not samples:
-        raise InputError("the workbook is empty.")
-    titles = [title for title in samples if expected_header(samples[title], expected) is not None] or [
-        *samples
-    ]
-    title = (choice(titles) if choice else titles)[0]
-    if others := [quoted(other) for other in samples if other != title]:
-        warn(f"read the sheet {quoted(title)}, and left out {listed(others)}.")
-    sample = samples[title]
-    position = header_position(sample, expected)
-    return grid_table(sample[:position], chain(sample[position:], rows[title]), "row")
-
-
-def _open(stream: BinaryIO, results: bool = False) -> Any:
-    import openpyxl  # It is slow to load.
-
-    return openpyxl.load_workbook(stream, read_only=True, data_only=results, keep_links=False)
-
-
-def _sheet_rows(sheet: Any, stream: BinaryIO) -> Iterator[Row]:
-    """Rows of text. A formula gives its stored result or, if it was never calculated, itself."""
-
-    def results() -> Iterator[tuple[int, Any]]:
-        calculated = _open(stream, results=True)[sheet.title]
-        calculated.reset_dimensions()
-        yield from enumerate(calculated.iter_rows(values_only=True), 1)
-
-    sheet.reset_dimensions()
-    stored, width, failed = results(), 0, []
-    for number, cells in enumerate(sheet.iter_rows(), 1):
-        check("lines or rows", number)
-        values = [cell.value for cell in cells]
-        types = {cell.data_type for cell in cells}
-        if "f" in types:
-            row = next(row for at, row in stored if at == number)
-            values = [value if result is None else result for value, result in zip(values, row, strict=True)]
-        if "e" in types:
-            failed.append(number)
-        while values and values[-1] is None:
-            values.pop()
-        check("columns", len(values), f"row {number}")
-        texts = [_ESCAPED.sub(lambda match: chr(int(match[1], 16)), cell_text(value)) for value in values]
-        width = max(width, len(texts))
-        yield number, texts + [""] * (width - len(texts))
-    if failed:
-        warn(f"the spreadsheet shows an error, like #NAME?, in {rows_at(failed, 'row')}.")

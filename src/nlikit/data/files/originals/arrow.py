@@ -1,0 +1,45 @@
+"""Parquet, copied with its schema."""
+
+import io
+import json
+from contextlib import suppress
+from dataclasses import dataclass
+
+import pyarrow as pa
+import pyarrow.parquet
+
+from nlikit.data.files.originals import Edit
+
+
+@dataclass(frozen=True)
+class ArrowOriginal:
+    rows: pa.Table
+
+    def suffixes(self, edit: Edit) -> list[str]:
+        return [".parquet"]
+
+    def write(self, edit: Edit, file: io.BufferedIOBase, suffix: str) -> None:
+        rows = self.rows if edit.kept.all() else self.rows.filter(edit.kept)
+        fields = [field.with_name(edit.renamed.get(field.name, field.name)) for field in rows.schema]
+        metadata = _renamed_metadata(rows.schema.metadata or {}, edit.renamed)
+        rows = pa.Table.from_arrays(rows.columns, schema=pa.schema(fields, metadata))
+        for name, column in edit.added.items():
+            rows = rows.append_column(name, pa.array(column.to_numpy()))
+        pyarrow.parquet.write_table(rows, file)
+
+
+def _renamed_metadata(metadata: dict[bytes, bytes], renamed: dict[str, str]) -> dict[bytes, bytes]:
+    """`datasets` keeps class names under a column's name, and pandas keeps its own types there."""
+    metadata = dict(metadata)
+    with suppress(KeyError, ValueError, TypeError, AttributeError):
+        described = json.loads(metadata[b"huggingface"])
+        features = described["info"]["features"]
+        described["info"]["features"] = {renamed.get(name, name): kind for name, kind in features.items()}
+        metadata[b"huggingface"] = json.dumps(described).encode()
+    with suppress(KeyError, ValueError, TypeError, AttributeError):
+        described = json.loads(metadata[b"pandas"])
+        for column in described["columns"]:
+            if column["field_name"] in renamed:
+                column["name"] = column["field_name"] = renamed[column["field_name"]]
+        metadata[b"pandas"] = json.dumps(described).encode()
+    return metadata
