@@ -182,7 +182,7 @@ def test_a_fact_checking_file_has_its_evidence_as_the_premise(tmp_path, names, s
 
 def test_evidence_that_is_not_plain_text_is_pointed_out():
     claims = pd.DataFrame({"claim": ["a"], "label": "SUPPORTS"})
-    with pytest.raises(InputError, match=r"'evidence' holds lists.*premise as text"):
+    with pytest.raises(InputError, match=r"row 1, column 'evidence'.*as text or as a list of texts"):
         as_pairs(claims.assign(evidence=[[[[1, 2, "A_page", 0]]]]))
     with pytest.raises(InputError, match="'evidence' and 'context' could each be the premise"):
         as_pairs(claims.assign(evidence="b", context="c"))
@@ -227,7 +227,7 @@ def test_a_dataset_and_its_parquet_file_state_their_own_order(tmp_path, caplog):
         (lambda: datasets.DatasetDict(test=dataset(CLASSES)), "choose one of the splits test"),
         (lambda: "pairs.csv", "not a table"),
         (lambda: labelled(CLASSES).head(0), "no pairs"),
-        (lambda: labelled(["e"], hypothesis=[["a", "dog"]]), "holds lists"),
+        (lambda: labelled(["e"], hypothesis=[["a", "dog"]]), "list of several texts"),
     ],
 )
 def test_unusable_tables_are_refused(make, message):

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from nlikit.data.answers import MODE, PASSAGES, Mode, joined
+from nlikit.data.files.cells import hypotheses_as_text, premises_as_passages
 from nlikit.data.files.columns import (
     ROLES,
     Columns,
@@ -23,7 +24,6 @@ from nlikit.data.files.columns import (
 )
 from nlikit.data.files.given import GivenTable
 from nlikit.data.files.notices import about, listed, note, quoted, rows_at, warn
-from nlikit.data.files.passages import hypotheses_in, passages_in
 from nlikit.data.files.read import given_dataset, read_given
 from nlikit.data.files.sheets import as_text, name_key
 from nlikit.data.labels import FileLabels, Meanings, file_label, label_key, label_name, parse_meanings
@@ -214,14 +214,14 @@ def _renamed(table: pd.DataFrame, role_columns: dict[str, str], mode: Mode) -> p
 def _texts(table: pd.DataFrame, columns: dict[str, str], mode: Mode) -> dict[str, pd.Series]:
     """The premises, the hypotheses, and the passages of premises that are lists."""
     premises = table[columns["premise"]]
-    passages = passages_in(premises)
+    passages = premises_as_passages(premises)
     if passages is None:
         premises = as_text(premises)
-        passages = passages_in(table[PASSAGES]) if PASSAGES in table else None
+        passages = premises_as_passages(table[PASSAGES]) if PASSAGES in table else None
     else:
         between = "\n\n" if mode == "claims" else " "
         premises = passages.map(partial(joined, between=between)).astype("str")
-    texts = {"premise": premises, "hypothesis": hypotheses_in(table[columns["hypothesis"]])}
+    texts = {"premise": premises, "hypothesis": hypotheses_as_text(table[columns["hypothesis"]])}
     return texts if passages is None else texts | {PASSAGES: passages}
 
 

@@ -1,100 +1,212 @@
-"""The passages of a premise that is given as a list, or as a retriever's records."""
+"""The passages in a text, in a list, or in a retriever's records."""
 
 import json
 import re
-from ast import literal_eval
-from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from nlikit.data.answers import Passage
-from nlikit.data.files.notices import note, quoted
-from nlikit.data.files.sheets import as_text
+from nlikit.data.files.messages import text_of
+from nlikit.data.files.notices import beyond, quoted
+from nlikit.data.files.objects import (
+    fields_of,
+    is_empty,
+    is_missing,
+    items_of,
+    refuse_printed_object,
+    valid_unicode,
+)
+from nlikit.data.files.sheets import name_key
 from nlikit.errors import InputError
 
-_CHARACTER = r"\\[^xuUN]|\\x[0-9a-fA-F]{2}|\\u[0-9a-fA-F]{4}"
-_QUOTED = "|".join(rf"{mark}(?:[^{mark}\\\n]|{_CHARACTER})*{mark}" for mark in "'\"")
-_PRINTED_LIST = re.compile(rf"\[(?:(?:{_QUOTED}),?\s*)*\]")
-_PASSAGE_TEXT = ("page_content", "text", "content")
+__all__ = ["is_reference", "passages_in", "passages_of", "text_of"]
 
-
-def passages_in(column: pd.Series) -> pd.Series | None:
-    """Each cell as a tuple of passages. None if no cell is a list."""
-    column = _with_lists(column)
-    is_list = _holds_lists(column)
-    if not is_list.any():
-        return None
-    texts = as_text(column.mask(is_list, ""))
-    try:
-        passages = [
-            passages_of(cell) if several else (Passage(text),)
-            for cell, text, several in zip(column, texts, is_list, strict=True)
-        ]
-    except TypeError as error:
-        raise _not_text(column, error.args[0], "premise as text or as a list of texts") from None
-    return pd.Series(passages, column.index, "object")
-
-
-def hypotheses_in(column: pd.Series) -> pd.Series:
-    """Each cell as text."""
-    lists = column[_holds_lists(column)]
-    if len(lists):
-        raise _not_text(column, lists.iloc[0], "hypothesis itself as text")
-    return as_text(column)
+# The names of fields, as `name_key` spells them. An earlier one is preferred.
+_TEXT = "pagecontent text content contents chunktext chunk passagetext passage textresource body snippet"
+_TEXT += " context document"
+_TITLE = "title documenttitle doctitle pagetitle"
+_NAME = "id docid documentid source filename filepath docuri url uri link nodeid chunkid"
+_METADATA = "metadata meta extrainfo attributes"
+# What holds a whole record, and what holds all of a query's records.
+_WRAPPERS = "node kwargs document source payload properties entity data"
+_LISTS = "documents sourcedocuments sourcenodes docs contexts passages chunks matches"
+_VECTORS = "embedding embeddings sparseembedding vector vectors sparsevalues"
+# What retrievers and their stores say about a passage, as against what the passage says.
+_BOOKKEEPING = (
+    f"{_NAME} {_METADATA} {_VECTORS} scores relevancescore similarityscore rerankscore pagenumber pagelabel "
+    "chunkindex startindex startcharidx endcharidx splitidxstart splitoverlap relationships classname lc "
+    "excludedembedmetadatakeys excludedllmmetadatakeys metadatatemplate metadataseparator metadataseperator "
+    "texttemplate mimetype contenttype filetype filesize isselected hasanswer"
+).split()
+_BOOKKEEPING_NUMBERS = "score relevance similarity distance rank index idx page chunk start end offset"
+_ID_FIELD = re.compile(r".*(?:_ids?|[a-z]Id)|_.*")
+_CLASS_NAMES = ("Document", "document", "text", "constructor", "search_result")
+_REFERENCE = re.compile(
+    r"""(?:[a-z][a-z\d+]*://|www\.)\S+
+    | (?:\S+\ ){0,5}\S+\.(?:pdf|docx?|pptx?|xlsx?|txt|md|rst|html?|csv|jsonl?|xml)
+        (?:[\#:?]\S*|,?\ \(?(?:p\.|page)\ ?\d+\)?)?
+    | [\da-f]{8}(?:-?[\da-f]{4}){2,}
+    | (?:doc|document|chunk|node|passage|id)[-_:\#/]?\d\S*""",
+    re.VERBOSE | re.IGNORECASE,
+)
 
 
 def passages_of(documents: Any) -> tuple[Passage, ...]:
-    """From a text, or a list of texts or of a retriever's records. Anything else is a `TypeError`."""
+    """The passages in `documents`. What cannot be read, or only names documents, is an `InputError`.
 
-    def text_of(passage: Any) -> Passage:
-        fields = passage if isinstance(passage, Mapping) else getattr(passage, "__dict__", {})
-        text = next((fields[name] for name in _PASSAGE_TEXT if fields.get(name) is not None), passage)
-        if not isinstance(text, str):
-            raise TypeError(documents)
-        return Passage(text)
-
-    is_list = pd.api.types.is_list_like(documents) and not isinstance(documents, Mapping)
-    return tuple(map(text_of, documents if is_list else [documents]))
-
-
-def _unquoted(text: str) -> str:
-    """JSON spells a character beyond the first 65,536 as two halves."""
-    return literal_eval(text).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    Args:
+        documents: A text or a retriever's record, or a list of them. A record is a dict or an object. None
+            has no passages, and a None in a list is an empty passage, so that the others keep their numbers.
+    """
+    passages = passages_in(documents)
+    texts = [passage.text for passage in passages if passage.text.strip()]
+    if texts and all(map(is_reference, texts)):
+        raise InputError(f"{quoted(texts[0])} only names a document. Give the document's text.")
+    return passages
 
 
-def _holds_lists(column: pd.Series) -> pd.Series:
-    if column.dtype != "object":
-        return pd.Series(False, column.index)
-    return pd.Series(list(map(pd.api.types.is_list_like, column)), column.index, bool)
-
-
-def _with_lists(column: pd.Series) -> pd.Series:
-    """A CSV file holds a list as Python, NumPy or JSON prints it. A column of such cells becomes lists."""
-
-    def parsed(cell: Any) -> list[str]:
-        if pd.isna(cell) is True or cell == "":
-            return []
-        if _PRINTED_LIST.fullmatch(cell):
-            return list(map(_unquoted, re.findall(_QUOTED, cell)))
-        if not cell.startswith("[{"):
-            raise ValueError(cell)
-        records = json.loads(cell) if cell.startswith('[{"') else literal_eval(cell)
-        return [passage.text for passage in passages_of(records)]
-
-    if _holds_lists(column).any():
-        return column
+def passages_in(documents: Any) -> tuple[Passage, ...]:
+    """As `passages_of`, for a caller who judges by many rows whether `documents` are only names."""
     try:
-        lists = list(map(parsed, column))
-    except (ValueError, TypeError, SyntaxError, RecursionError):
-        return column
-    if not any(lists) and not column.eq("[]").any():
-        return column
-    note("read each premise as a list of texts.")
-    return pd.Series(lists, column.index, "object", column.name)
+        return tuple(map(_passage, _records(documents)))
+    except RecursionError:
+        raise beyond("levels of nesting", "a record") from None
 
 
-def _not_text(column: pd.Series, value: Any, wanted: str) -> InputError:
-    return InputError(
-        f"the column {quoted(column.name)} holds lists or objects, like {quoted(value)}. Give the {wanted}."
+def is_reference(text: str) -> bool:
+    """Whether `text` is just an address, a file's name or an id."""
+    return len(text) < 2000 and bool(_REFERENCE.fullmatch(text.strip()))
+
+
+def _records(documents: Any) -> list[Any]:
+    if is_missing(documents) or (isinstance(documents, str) and not documents.strip()):
+        return []
+    items = items_of(documents)
+    if items is None:
+        fields = fields_of(documents) or {}
+        lists = [name for name in _named(fields, _LISTS) if items_of(fields[name]) is not None]
+        return _records(fields[lists[0]]) if lists and not _filled(fields, _TEXT) else [documents]
+    if len(items) == 1 and isinstance(items[0], list):  # The results of a batch of one query.
+        return items[0]
+    return items
+
+
+def _passage(record: Any) -> Passage:
+    if isinstance(record, Passage):
+        return record
+    if isinstance(record, str):
+        refuse_printed_object(record)
+        return Passage(valid_unicode(record))
+    if is_missing(record):
+        return Passage("")
+    fields = fields_of(record)
+    if fields is not None:
+        return _passage_of_record(_unwrapped(fields))
+    if isinstance(record, list | tuple) and len(record) == 2 and isinstance(record[1], float | np.floating):
+        return _passage(record[0])  # It came with its score.
+    raise InputError(
+        f"{quoted(record)} is neither a text nor a record. Give the documents as text or as a list of texts."
     )
+
+
+def _passage_of_record(fields: dict[str, Any]) -> Passage:
+    metadata: dict[str, Any] = {}
+    for key in _named(fields, _METADATA):
+        metadata |= fields_of(fields[key]) or {}
+    title = _first_text(fields, _TITLE) or _first_text(metadata, _TITLE)
+    name = _first_text(fields, _NAME) or _first_text(metadata, _NAME)
+    facts = _facts(fields)
+    text = _text_in(fields)
+    if text is None and not facts:
+        text = _text_in(metadata)
+    if text is None:
+        return Passage(_text_of_data(fields, metadata), title, name)
+    refuse_printed_object(text)
+    title = title or _first_text(fields, "name")
+    facts = {key: fact for key, fact in facts.items() if _plain_text(fact) not in (text, title)}
+    # They follow the text, so that offsets into the text stay right.
+    return Passage("\n\n".join([text, _as_json(facts)]) if facts else text, title, name)
+
+
+def _text_of_data(fields: dict[str, Any], metadata: dict[str, Any]) -> str:
+    """A record without a text is data, like a row of a database, unless it is a retriever's empty record."""
+    titles = _named(fields, _TITLE)
+    if set(_facts(fields)) <= set(titles):
+        if _named(fields, _TEXT) or all(map(is_empty, fields.values())):
+            return ""
+        if _filled(fields | metadata, _NAME) and set(_facts(metadata)) <= set(_named(metadata, _TITLE)):
+            raise InputError(f"the record {quoted(fields)} only names a document. Add its `text`.")
+    vectors = _named(fields, _VECTORS)
+    return _as_json({key: field for key, field in fields.items() if key not in vectors})
+
+
+def _unwrapped(fields: dict[str, Any]) -> dict[str, Any]:
+    for key in _named(fields, _WRAPPERS):
+        inner = fields_of(fields[key])
+        outer = {name: field for name, field in fields.items() if name != key}
+        if inner and not _facts(outer) and _text_in(outer) is None:
+            return _unwrapped(outer | inner)
+    return fields
+
+
+def _facts(fields: dict[str, Any]) -> dict[str, Any]:
+    """The filled fields that say something of their own."""
+
+    def is_fact(key: str, field: Any) -> bool:
+        names_its_class = key == "type" and isinstance(field, str) and field in _CLASS_NAMES
+        is_bookkeeping = name_key(key) in _BOOKKEEPING or _ID_FIELD.fullmatch(key) or names_its_class
+        if name_key(key) in _BOOKKEEPING_NUMBERS.split() and pd.api.types.is_number(field):
+            return False
+        return not is_bookkeeping and not is_empty(field) and _plain_text(field) != ""
+
+    return {key: field for key, field in fields.items() if is_fact(key, field)}
+
+
+def _text_in(fields: dict[str, Any]) -> str | None:
+    texts = (_plain_text(fields[key]) for key in _filled(fields, _TEXT))
+    return next((text for text in texts if text is not None), None)
+
+
+def _plain_text(field: Any) -> str | None:
+    """The text of a field that holds nothing else: a text, an object around one, or a list of those."""
+    if isinstance(field, str):
+        return valid_unicode(field)
+    if isinstance(field, list | tuple | np.ndarray):
+        texts = list(map(_plain_text, field))
+        return None if None in texts else "\n\n".join(filter(None, texts))
+    fields = fields_of(field) or {}
+    is_text = isinstance(fields.get("text"), str) and set(_facts(fields)) <= {"text", "type"}
+    return valid_unicode(fields["text"]) if is_text else None
+
+
+def _named(fields: dict[str, Any], names: str) -> list[str]:
+    """The keys of `fields` that are among `names`, in the order of those."""
+    keys = {name_key(key): key for key in fields}
+    return [keys[name] for name in names.split() if name in keys]
+
+
+def _filled(fields: dict[str, Any], names: str) -> list[str]:
+    return [key for key in _named(fields, names) if not is_empty(fields[key])]
+
+
+def _first_text(fields: dict[str, Any], names: str) -> str:
+    values = (fields[key] for key in _filled(fields, names))
+    return next((valid_unicode(str(one)) for one in values if isinstance(one, str | int | np.integer)), "")
+
+
+def _as_json(record: dict[str, Any]) -> str:
+    return valid_unicode(json.dumps(_plain(record), ensure_ascii=False, default=str))
+
+
+def _plain(value: Any) -> Any:
+    if is_missing(value):
+        return None
+    if isinstance(value, np.generic):
+        return value.item()
+    fields = fields_of(value)
+    if fields is not None:
+        return {key: _plain(field) for key, field in fields.items()}
+    items = items_of(value)
+    return value if items is None else list(map(_plain, items))
