@@ -146,7 +146,7 @@ def test_a_loaded_model_refuses_what_is_no_text(folder):
     model = nlikit.load(folder)
     for ask, message in [
         (lambda: model.check([], "a"), "documents have no text"),
-        (lambda: model.check(None, "a"), "must be a text or a list"),
+        (lambda: model.check([3], "a"), "as text or as a list of texts"),
         (lambda: model.check("a", None), "answer has no text"),
         (lambda: model.predict([("a", "b"), ("a", "")]), "hypothesis of pair 2"),
         (lambda: model.predict(("ab", "cd")), "Item 1 is 'ab'"),
