@@ -106,6 +106,7 @@ profile:
   harden:
     model: cross-encoder/nli-MiniLM2-L6-H768
     more_models: [cross-encoder/nli-deberta-v3-xsmall]
+    recipe: {pairs: {anli: 1500}, replay_sick: true}  # Both are non-commercial, so the default leaves them out.
     test_rows: 3000
     variants:
       edits alone: {pairs: {vitaminc: 0, anli: 0, wanli: 0, litl_baseline: 0, litl_lots: 0, litl_litl: 0}}

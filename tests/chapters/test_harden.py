@@ -1,15 +1,19 @@
 import re
 from itertools import chain
 from random import Random
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 
 from nlikit.chapters.augment.sentences import Sentence
-from nlikit.chapters.harden import phrases, syntax
+from nlikit.chapters.harden import outcome, phrases, syntax
 from nlikit.chapters.harden.ingredients import INGREDIENTS, edited
+from nlikit.chapters.harden.recipe import load_recipe
 from nlikit.data import demo
 from nlikit.data.pairs import COLUMNS
+from nlikit.runs.plan import planned
+from nlikit.runs.profile import bundled_project
 
 E, NOT = "entailment", "non-entailment"
 PAIRS = demo.DemoCorpora().load("mnli", "dev_matched")
@@ -112,3 +116,14 @@ def test_no_frame_has_an_adverb_or_verb_of_hans(shared):
     theirs = set(re.findall(r"\w+", " ".join(hans.premise + " " + hans.hypothesis).lower()))
     ours = set(re.findall(r"\w+", " ".join(chain(*phrases.FRAMES.values())).lower()))
     assert ours & theirs <= {"a", "is", "it", "of", "that", "the", "was"}
+
+
+def test_the_chapter_says_what_the_default_gives_only_if_it_has_run_it():
+    plan = planned(bundled_project() / "notebooks/08_harden.ipynb", {"profile": "cpu"})
+    chosen, change = plan["chosen"], SimpleNamespace(difference=1.5, ci=(1, 2))
+    names = ["adversarial average", "unseen average", "ANLI"]
+    measured = SimpleNamespace(guards=[SimpleNamespace(passed=True)], changes=dict.fromkeys(names, change))
+    alone = outcome.about_the_default({"hardened": chosen}, {}).markdown
+    assert "trains on ANLI and SICK" in alone and "not measured here" in alone
+    both = outcome.about_the_default({"hardened": chosen, "plain": load_recipe()}, {"plain": measured})
+    assert "the column *plain*. It changes the adversarial average by +1.5 [1.0, 2.0]" in both.markdown

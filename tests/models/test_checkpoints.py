@@ -356,7 +356,8 @@ def test_it_is_hardened_into_an_ordinary_checkpoint(tmp_path, shared, kind):
     (data := tmp_path / "data").mkdir()
     (data / "nltk_data").symlink_to(shared / "data/nltk_data")
     recipe = {"pairs": dict.fromkeys(INGREDIENTS, 0) | {"swap": 30}, "top_layers": 1}
-    nlikit.harden(model, tmp_path / "out", train=tiny.cued_pairs(60), recipe=recipe, data=data)
+    pairs = tiny.cued_pairs(60)
+    nlikit.harden(model, tmp_path / "out", train=pairs, keep=pairs, recipe=recipe, data=data)
     before, after = (load_trainable(str(name)).model.state_dict() for name in (model, tmp_path / "out"))
     moved = " ".join(name for name in before if not torch.equal(before[name], after[name]))
     assert "attention" in moved and "embeddings" not in moved

@@ -209,3 +209,20 @@ def test_a_model_is_written_in_its_own_number_format(tmp_path, dtype):
     nlikit.train(folder, tiny.PAIRS, tmp_path / "new", epochs=1)
     assert {tensor.dtype for tensor in load_file(tmp_path / "new/model.safetensors").values()} == {dtype}
     assert "needs transformers 5" in (tmp_path / "new/README.md").read_text()
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="is about processors")
+@pytest.mark.parametrize(
+    ("has_it", "precision", "expected"), [(True, None, True), (True, "full", False), (False, None, False)]
+)
+def test_a_processor_with_bfloat16_trains_in_it_by_default(base, monkeypatch, has_it, precision, expected):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": has_it}, raising=False)
+    autocasts = set()
+
+    def note(module, inputs):
+        if module.training and torch.is_grad_enabled():
+            autocasts.add(torch.is_autocast_enabled("cpu"))
+
+    with torch.nn.modules.module.register_module_forward_pre_hook(note):
+        nlikit.train(base, "a.csv", "new", epochs=1, precision=precision)
+    assert autocasts and any(autocasts) == expected

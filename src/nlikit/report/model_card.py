@@ -1,15 +1,17 @@
 """The README of a trained checkpoint."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
 import pandas as pd
 import yaml
 
+from nlikit.data.download.licences import LICENCES, NON_COMMERCIAL
 from nlikit.messages import as_markdown
-from nlikit.report.prose import listed
+from nlikit.report.prose import listed, signed
 from nlikit.runs.run import Run
+from nlikit.scoring.comparison import Difference
 
 
 def model_card(
@@ -25,6 +27,7 @@ def model_card(
     debias = run.debias and type(run.debias).__name__ + (f" against {listed(biases)}" if biases else "")
     facts = {
         "Training pairs": listed(f"{name} ({rows:,})" for name, rows in training_sets.items()),
+        "Licences": licences(training_sets),
         "Augmentation": listed(augmenters),
         "Debiasing": debias or "none",
         "Frozen layers": "none" if run.network.frozen_layers is None else run.network.frozen_layers,
@@ -37,6 +40,40 @@ def model_card(
     return readme(
         run, labels, facts, "Any dev accuracy above chose the checkpoint, so it is not a fair estimate."
     )
+
+
+def licences(trained_on: Iterable[str]) -> str:
+    """The terms of what a model learnt from. `trained_on` has splits like `mnli/train`, and files' names."""
+    corpora, others = {}, []
+    for name in trained_on:
+        corpus, slash, _ = name.partition("/")
+        if slash and corpus in LICENCES:
+            corpora[corpus] = LICENCES[corpus]
+        else:
+            others.append(name)
+    sentences = [f"{corpus}: {licence}." for corpus, licence in corpora.items()]
+    restricted = [corpus for corpus in corpora if corpus in NON_COMMERCIAL]
+    if restricted:
+        sentences.insert(0, f"It was trained on non-commercial data, from {listed(restricted)}.")
+    if others:
+        sentences.append(f"nlikit does not know the terms of {listed(dict.fromkeys(others))}.")
+    return " ".join([*sentences, "The model that it started from has a licence of its own."])
+
+
+def gains(changes: Mapping[str, Difference], imitated: Collection[str]) -> dict[str, str]:
+    """Two facts: the gains on pairs that training does not imitate, and those on the `imitated` edits."""
+    elsewhere: list[str] = []
+    on_edits: list[str] = []
+    for name, change in changes.items():
+        if change.significant and change.difference > 0:
+            kind = on_edits if name.rpartition(":")[2] in imitated else elsewhere
+            kind.append(f"{name} {signed(change)}")
+    return {
+        "Gained on other held-out pairs": listed(elsewhere, "nothing detectable"),
+        "Gained on edits like those of training, which says little about other pairs": listed(
+            on_edits, "nothing detectable"
+        ),
+    }
 
 
 def run_settings(run: Run) -> str:

@@ -16,7 +16,7 @@ from nlikit.errors import HarmError, InputError
 from nlikit.messages import log
 from nlikit.models.load import load_classifier, save_checkpoint
 from nlikit.outputs import MODEL_FILES, check_output, lock_output
-from nlikit.report.model_card import readme, run_settings
+from nlikit.report.model_card import gains, licences, readme, run_settings
 from nlikit.report.prose import listed, signed
 from nlikit.report.summary import loss_phrase
 from nlikit.report.table import Table
@@ -31,6 +31,8 @@ from nlikit.tools.harden_data import HardeningData, Sources, gather
 from nlikit.tools.train import check_before_training
 
 Differences = dict[str, Difference]
+# The stress tests that an edit of training is modelled on.
+_IMITATED_TESTS = ("true_clause", "negation", "length", "swap", "overlap_hard")
 
 
 @dataclass(frozen=True, repr=False)
@@ -183,13 +185,13 @@ def _model_card(
     margin: float,
     result: Hardening,
 ) -> str:
-    gains = (name for name, change in result.sets.items() if change.significant and change.difference > 0)
+    imitated = [*recipe.pairs, *_IMITATED_TESTS]
     losses = (name for name, change in result.sets.items() if change.significant and change.difference < 0)
     kept = result.kept.sets if result.kept else {}
     layers = recipe.top_layers or "third"
     facts = {
+        "Licences": licences(data.trained_on),
         "Kept": listed(f"{name} {signed(change)}" for name, change in kept.items()),
-        "Gained": listed((f"{name} {signed(result[name])}" for name in gains), "nothing detectable"),
         "Lost": listed((f"{name} {signed(result[name])}" for name in losses), "nothing detectable"),
         "Guard": "none, since the recipe fixes the share"
         if recipe.share
@@ -205,5 +207,6 @@ def _model_card(
         "Trained layers": f"the top {layers}, with a share of {model.share:g} in the result",
         "Settings": run_settings(model.run)
         + (f", the mean of {recipe.runs} runs" if recipe.runs > 1 else ""),
+        **gains(result.sets, imitated),
     }
     return readme(model.run, labels, facts, f"{result.markdown()}\n")

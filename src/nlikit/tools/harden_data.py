@@ -1,7 +1,6 @@
 """The pairs of `nlikit harden`: those to edit, to replay, to learn from and to keep."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,12 +28,15 @@ Sources = Source | Sequence[Source]
 
 @dataclass(frozen=True)
 class HardeningData:
+    """`trained_on` names every corpus and file whose text the model learns from."""
+
     splits: Splits
     pool: pd.DataFrame
     held_out: pd.DataFrame
     kept: dict[str, Kept]
     replayed: dict[str, pd.DataFrame]
     real: dict[str, pd.DataFrame]
+    trained_on: list[str]
 
 
 def gather(
@@ -54,25 +56,21 @@ def gather(
     )
     pool, held_out = apart(pd.concat(splits.train.values(), ignore_index=True), list(splits.dev.values()))
 
-    def available(pairs: Pairs) -> bool:
-        return all(corpora.find(rows.corpus, rows.split) for rows in _splits_of(pairs))
-
     # The generated pairs stand for HANS, which says nothing of the user's own domain.
     usual = {name: pairs for name, pairs in guard.usual().items() if not own or _splits_of(pairs)}
     if keep is None:
-        kept = usual = _to_be_had(study, usual, splits, required=not own)
+        _require_for_the_guard(study, usual, own)
+        kept = usual
     else:
-        usual = {
-            name: pairs for name, pairs in usual.items() if pairs.replayed and (not own or available(pairs))
-        }
         kept = _named(study, splits, several(keep), several(train))
     if own and (keep is None or len(kept) < len(several(keep))):
         kept = {"held out": Kept(data=InMemoryPairs.of(study, held_out), mode=splits.held_out_mode)} | kept
     if not kept:
         raise InputError("There are no pairs to keep. Name some with --keep.")
 
-    wide: dict[str, Pairs] = {name: one.replace(use="replay") for name, one in usual.items() if one.replayed}
-    tables = {name: pairs.load(study) for name, pairs in wide.items()} | splits.tables(replay, "train", False)
+    wide = _usual_replay(study, usual, recipe, splits, required=replay is None)
+    own_replay = splits.tables(replay, "train", False)
+    tables = {name: pairs.load(study) for name, pairs in wide.items()} | own_replay
     judged = [pairs.replace(use=use).load(study) for pairs in kept.values() for use in ("choose", "confirm")]
     reserved = pd.concat(map(pair_keys, [held_out, *judged]))
 
@@ -82,21 +80,25 @@ def gather(
 
     if (pool := pool[~pair_keys(pool).isin(reserved)]).empty:
         raise InputError("Every training pair is also a pair to keep. Give --keep other pairs than --train.")
-    real = _real_pairs(study, recipe, splits)
-    return HardeningData(splits, pool, held_out, kept, unreserved(tables), unreserved(real))
+    real = unreserved(_real_pairs(study, recipe))
+    trained_on = [*splits.train, *(f"{corpus}/train" for corpus in real)]
+    if "wide replay" in recipe.pairs:
+        usual_splits = [_splits_of(pairs)[0] for pairs in wide.values()]
+        trained_on += [*(f"{rows.corpus}/{rows.split}" for rows in usual_splits), *own_replay]
+    return HardeningData(splits, pool, held_out, kept, unreserved(tables), real, trained_on)
 
 
-def _real_pairs(study: Results, recipe: Recipe, splits: Splits) -> dict[str, pd.DataFrame]:
-    """Without a corpus the model gains less, and the guard holds all the same."""
-    tables = {}
-    for name, pairs in recipe.real_pairs().items():
-        with suppress(InputError):
+def _real_pairs(study: Results, recipe: Recipe) -> dict[str, pd.DataFrame]:
+    corpora, tables = recipe.real_pairs(), {}
+    for name, pairs in corpora.items():
+        try:
             tables[name] = pairs.load(study)
-    if missing := [name for name in recipe.real_pairs() if name not in tables]:
-        splits.note(
-            f"Not trained on, since they could not be had: {', '.join(missing)}. "
-            f"`nlikit data get {missing[0]}/train` says why."
-        )
+        except InputError as fault:
+            without = ", ".join(f"{corpus}: 0" for corpus in corpora)
+            raise InputError(
+                f"The recipe trains on {name}. To train without real pairs, give --recipe a file that says "
+                f"`pairs: {{{without}}}`. {fault}"
+            ) from fault
     return tables
 
 
@@ -104,21 +106,37 @@ def _splits_of(pairs: Pairs) -> list[Rows]:
     return [part for part in pairs.walk() if isinstance(part, Rows)]
 
 
-def _to_be_had(study: Results, usual: dict[str, Kept], splits: Splits, required: bool) -> dict[str, Kept]:
-    """The usual sets, fetched if need be. The user's own held-out pairs can be guarded without them."""
-    faults = {}
+def _require_for_the_guard(study: Results, usual: dict[str, Kept], own: bool) -> None:
+    hint = " To guard your held-out pairs alone, give --keep the same as --train." if own else ""
     for name, pairs in usual.items():
+        try:
+            pairs.load(study)
+        except InputError as fault:
+            raise InputError(
+                f"The guard needs {name}, unless --keep names other pairs.{hint} {fault}"
+            ) from fault
+
+
+def _usual_replay(
+    study: Results, usual: dict[str, Kept], recipe: Recipe, splits: Splits, required: bool
+) -> dict[str, Kept]:
+    """The parts of the usual sets that the guard does not need. The user's own --replay can stand in."""
+    wide = {}
+    for name, pairs in usual.items():
+        if not ("wide replay" in recipe.pairs and pairs.replayed and recipe.may_replay(pairs)):
+            continue
         try:
             pairs.load(study)
         except InputError as fault:
             if required:
                 raise InputError(
-                    f"The guard needs {name}, unless --keep names other pairs. {fault}"
+                    f"The recipe replays {name}, unless --replay names other pairs or a recipe says "
+                    f"`pairs: {{wide replay: 0}}`. {fault}"
                 ) from fault
-            faults[name] = fault
-    if faults:
-        splits.note(f"Not guarded, since they could not be fetched: {', '.join(faults)}.")
-    return {name: pairs for name, pairs in usual.items() if name not in faults}
+            splits.note(f"Not replayed, since it could not be had: {name}.")
+        else:
+            wide[name] = pairs.replace(use="replay")
+    return wide
 
 
 def _named(study: Results, splits: Splits, keep: list[Source], train: list[Source]) -> dict[str, Kept]:

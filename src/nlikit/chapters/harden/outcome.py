@@ -10,8 +10,9 @@ import pandas as pd
 
 from nlikit.chapters.harden.guard import Guarded
 from nlikit.chapters.harden.held_out import HeldOut
+from nlikit.chapters.harden.recipe import Recipe, load_recipe
 from nlikit.data.evalset import SET_NAMES
-from nlikit.report.prose import Prose, costs, headline, listed, signed
+from nlikit.report.prose import Prose, costs, headline, listed, say, signed
 from nlikit.report.scores import caption, difference_cell, score_cell
 from nlikit.report.table import Cell, Effect, Effects, Table, titled
 from nlikit.runs.rows import EvalSetSpec
@@ -135,4 +136,41 @@ def conclusion(outcome: Outcome) -> Prose:
         f"{signed(averages[1])}{doubt}. Of the unseen attacks, {best} gains most.",
         costs(changes)
         or f"No loss is detectable, and the largest is on {titled(worst)} ({signed(changes[worst])}).",
+    )
+
+
+def other_attempts(outcomes: Mapping[str, Outcome]) -> Prose:
+    """What each outcome but the first raised and lowered."""
+    sentences = []
+    for title, outcome in list(outcomes.items())[1:]:
+        if not all(one.passed for one in outcome.guards):
+            sentences.append(f"- *{title}*: the guard refused the model.")
+            continue
+        detected = {name: one.difference for name, one in outcome.changes.items() if one.significant}
+        raised = listed((titled(name) for name, change in detected.items() if change > 0), "no score")
+        lowered = listed((titled(name) for name, change in detected.items() if change < 0), "none")
+        sentences.append(f"- *{title}*: it detectably raises {raised}, and lowers {lowered}.")
+    return Prose("\n".join(sentences))
+
+
+def about_the_default(recipes: Mapping[str, Recipe], outcomes: Mapping[str, Outcome]) -> Prose:
+    """What `nlikit harden` gives without a recipe. `recipes` has the chapter's own first."""
+    chosen, sentences = next(iter(recipes.values())), []
+    restricted = ["ANLI"] * ("anli" in chosen.pairs) + ["SICK"] * chosen.replay_sick
+    if restricted:
+        sentences.append(
+            f"This chapter's recipe trains on {listed(restricted)}. `nlikit harden` does so only if you "
+            "choose it, since that data is not for commercial use."
+        )
+    title = next((title for title, recipe in recipes.items() if recipe == load_recipe()), None)
+    if title is None:
+        return say(*sentences, "What the command's default recipe gains is not measured here.")
+    if not all(one.passed for one in outcomes[title].guards):
+        return say(*sentences, "With the command's default recipe, the guard refused the model.")
+    changes = outcomes[title].changes
+    return say(
+        *sentences,
+        f"The command's default recipe is the column *{title}*. It changes the adversarial average by",
+        f"{signed(changes['adversarial average'])}, the unseen average by",
+        f"{signed(changes['unseen average'])}, and ANLI by {signed(changes['ANLI'])}.",
     )

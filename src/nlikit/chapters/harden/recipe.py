@@ -109,6 +109,7 @@ class Recipe(Spec):
     """`pairs` says how many of each ingredient. `share` is the trained weights' share in the result.
 
     Without a `share` the guard chooses it, and without `top_layers` a third of the layers train.
+    `replay_sick` lets wide replay use SICK, whose licence is non-commercial.
     """
 
     pairs: dict[str, NonNegativeInt]
@@ -117,6 +118,7 @@ class Recipe(Spec):
     overlap_product: bool = False
     share: float | None = Field(default=None, gt=0, le=1)
     runs: PositiveInt = 1
+    replay_sick: bool = False
 
     @field_validator("pairs")
     @classmethod
@@ -135,6 +137,10 @@ class Recipe(Spec):
 
     def without(self, ingredients: Iterable[str]) -> "Recipe":
         return self.changed({"pairs": dict.fromkeys(ingredients, 0)})
+
+    def may_replay(self, pairs: Pairs) -> bool:
+        corpora = {part.corpus for part in pairs.walk() if isinstance(part, Rows)}
+        return self.replay_sick or "sick" not in corpora
 
     def start(self, network: Architecture) -> Unchanged:
         trained = {"top_layers": self.top_layers, "top_share": None if self.top_layers else 1 / 3}
@@ -159,6 +165,7 @@ class Recipe(Spec):
         The seed orders the pairs, and does not redraw them.
         """
         start, real = self.start(network), self.real_pairs() if corpora is None else corpora
+        wide = [pairs for pairs in wide if self.may_replay(pairs)]
         made = [
             real[name]
             if name in CORPORA

@@ -12,7 +12,7 @@ pairs:
   connectives: 600
   entailed overlap: 400
   vitaminc: 4500
-  anli: 1500
+  anli: 0  # Its licence is non-commercial. Chapter 8 takes 1500.
   wanli: 1000
   litl_baseline: 700
   litl_lots: 700
