@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import tiny
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 from openpyxl.styles import Font
 from openpyxl.worksheet.table import Table
@@ -103,6 +103,7 @@ json_values = st.recursive(
 @pytest.mark.parametrize("suffix", [".json", ".jsonl"])
 @quickly
 @given(others=st.lists(st.dictionaries(st.sampled_from("abc"), json_values), min_size=1, max_size=4))
+@example(others=[{"a": "é😀", "b": BIG}, {"a": 1.0, "c": None}])
 def test_predict_keeps_each_json_value_and_adds_no_null(predicted, tmp_path, given_as, suffix, others):
     records = [PAIR | other for other in others]
     file = tmp_path / f"in{given_as}"
@@ -200,6 +201,17 @@ def test_another_format_gets_whole_numbers_exactly_and_bytes_in_base64(predicted
     assert sum(row[-3:]) == pytest.approx(1)
 
 
+def test_a_sheets_types_reach_other_formats(predicted, tmp_path):
+    first, second = [7, 0.5, True, datetime(2024, 5, 1, 9), "007"], [None, 2, None, None, 8]
+    header = [None, *PAIR, *"abcde"]
+    workbook([header, *([None, *PAIR.values(), *row] for row in (first, second))]).save(tmp_path / "in.xlsx")
+    lines = predicted(tmp_path / "in.xlsx", ".jsonl").read_text().splitlines()
+    written = [[json.loads(line)[name] for name in "abcde"] for line in lines]
+    assert written == [[7, 0.5, True, "2024-05-01 09:00:00", "007"], second]
+    kinds = pq.read_schema(predicted(tmp_path / "in.xlsx", ".parquet")).types[2:6]
+    assert list(map(str, kinds)) == ["int64", "double", "bool", "timestamp[us]"]
+
+
 @pytest.mark.parametrize("suffix", ["csv", "jsonl", "json", "parquet", "xlsx"])
 def test_an_earlier_prediction_makes_way(predicted, tmp_path, suffix):
     file = tmp_path / f"in.{suffix}"
@@ -270,6 +282,15 @@ def test_the_clean_file_of_a_data_set_keeps_its_class_names(tmp_path, save):
     clean = cleaned(tmp_path / "mine")
     assert clean.name == "clean.parquet" and read_pairs(clean).label.tolist() == PAIRS.label.tolist()
     assert pq.read_table(clean)["image"].to_pylist() == [b"\x89PNG"] * 12
+
+
+def test_a_clean_parquet_file_keeps_the_index_of_pandas_and_types_that_arrow_cannot_filter(tmp_path):
+    table = WITH_A_REPEAT.set_axis(pd.RangeIndex(100, 113, name="number"))
+    rows = pa.Table.from_pandas(table).append_column("view", pa.array(["a"] * 13, pa.string_view()))
+    pq.write_table(rows, tmp_path / "a.parquet")
+    clean = cleaned(tmp_path / "a.parquet")
+    assert pd.read_parquet(clean).drop(columns="view").equals(table.drop(102))
+    assert pq.read_schema(clean).field("view").type == pa.string_view()
 
 
 def test_a_clean_sheet_keeps_its_look_and_the_other_sheets(tmp_path):

@@ -10,7 +10,7 @@ from scipy.stats import binom
 from sklearn.base import BaseEstimator
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression, SGDClassifier
-from sklearn.preprocessing import scale
+from sklearn.preprocessing import StandardScaler
 
 from nlikit.chapters.debias import length_features, overlap_features
 from nlikit.data.pairs import COLUMNS, words
@@ -28,6 +28,7 @@ def shortcut_predictions(pairs: pd.DataFrame) -> dict[str, np.ndarray]:
             "log_loss", alpha=min(10 / len(pairs), 0.01), max_iter=8, tol=None, random_state=0, average=True
         )
 
+    scale = StandardScaler().fit_transform
     return {
         "hypothesis": _out_of_fold(bag_of_words, _ngrams(pairs.hypothesis, 2)[0], labels, folds),
         "overlap": _out_of_fold(LogisticRegression, scale(overlap_features(pairs, None)), labels, folds),

@@ -36,6 +36,14 @@ def test_a_formula_gives_its_result_or_else_itself_and_errors_are_reported(tmp_p
     assert "error, like #NAME?, in 1 row (row 4)" in caplog.text
 
 
+def test_a_formula_whose_result_is_empty_gives_an_empty_cell(tmp_path):
+    path = workbook(tmp_path / "a.xlsx", Data=[["a", "b"], ["x", "=T(1)"]])
+    with ZipFile(path) as source, ZipFile(tmp_path / "calculated.xlsx", "w") as target:
+        for name in source.namelist():
+            target.writestr(name, source.read(name).replace(b'<c r="B2">', b'<c r="B2" t="str">'))
+    assert read_table(tmp_path / "calculated.xlsx")["b"].tolist() == [""]
+
+
 def test_text_is_written_as_text_and_numbers_as_numbers(tmp_path):
     write_table(pd.DataFrame({"=a": ["=1+1"], "b": ["#N/A"], "c": ["007"], "d": [0.5]}), tmp_path / "a.xlsx")
     header, row = openpyxl.load_workbook(tmp_path / "a.xlsx").active.iter_rows()

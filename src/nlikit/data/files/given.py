@@ -45,7 +45,9 @@ class EditedTable:
 
     @property
     def table(self) -> pd.DataFrame:
-        rows = self.given.table[self.edit.kept].rename(columns=self.edit.renamed).reset_index(drop=True)
+        table, original = self.given.table, self.given.original
+        table = original.typed(table) if original else table
+        rows = table[self.edit.kept].rename(columns=self.edit.renamed).reset_index(drop=True)
         return rows.assign(**self.edit.added)
 
     @property

@@ -18,7 +18,7 @@ from nlikit.data.files.originals.delimited import DelimitedOriginal
 from nlikit.data.files.originals.records import JSON_SUFFIXES, JsonOriginal
 from nlikit.data.files.originals.workbook import WorkbookOriginal
 from nlikit.data.files.records import read_records
-from nlikit.data.files.sheets import SheetChoice
+from nlikit.data.files.sheets import SheetChoice, column_names
 from nlikit.data.files.workbook import read_workbook
 from nlikit.errors import InputError
 
@@ -117,8 +117,8 @@ def _given_file(path: Path, expected: Collection[str], sheets: SheetChoice) -> G
         rows = read_parquet(content)
         return GivenTable(arrow_table(rows), ArrowOriginal(rows))
     if content.startswith(b"PK\x03\x04"):
-        table, title, header_row = read_workbook(io.BytesIO(content), expected, sheets)
-        return GivenTable(table, WorkbookOriginal(content, title, header_row))
+        table, title, (header_row, header) = read_workbook(io.BytesIO(content), expected, sheets)
+        return GivenTable(table, WorkbookOriginal(content, title, header_row, column_names(header)))
     text, encoding = decode(content)
     del content
     suffix = format_suffix(path)

@@ -115,6 +115,11 @@ def grid_table(titles: Sequence[Row], rows: Iterable[Row], unit: str) -> pd.Data
     return pd.DataFrame(table, copy=False).set_axis(pd.Index(numbers, dtype="int64", name=unit))
 
 
+def column_names(header: list[str]) -> list[str]:
+    """The name that `grid_table` gives the column under each cell of the header."""
+    return list(_distinct(_with_all_annotators([cell.strip() for cell in header])))
+
+
 def annotator_columns(header: list[str]) -> int:
     """How many columns like `label1` precede a final `gold_label`.
 

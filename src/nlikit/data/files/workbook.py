@@ -31,7 +31,7 @@ _ESCAPED = re.compile(r"_x((?![Dd][89A-Fa-f])[0-9A-Fa-f]{4})_")
 class Sheet(NamedTuple):
     table: pd.DataFrame
     title: str
-    header_row: int
+    header: Row
 
 
 def read_workbook(stream: BinaryIO, expected: Collection[str], choice: SheetChoice) -> Sheet:
@@ -51,7 +51,7 @@ def read_workbook(stream: BinaryIO, expected: Collection[str], choice: SheetChoi
 
 def _best_sheet(stream: BinaryIO, expected: Collection[str], choice: SheetChoice) -> Sheet:
     """The first sheet with the expected header, or else the first with anything on it; hidden ones last."""
-    sheets = sorted(_open(stream).worksheets, key=lambda sheet: sheet.sheet_state != "visible")
+    sheets = sorted(open_workbook(stream).worksheets, key=lambda sheet: sheet.sheet_state != "visible")
     rows = {sheet.title: filled(_sheet_rows(sheet, stream)) for sheet in sheets}
     samples = {title: sample for title in rows if (sample := list(islice(rows[title], SAMPLE_ROWS)))}
     if not samples:
@@ -65,10 +65,11 @@ def _best_sheet(stream: BinaryIO, expected: Collection[str], choice: SheetChoice
     sample = samples[title]
     position = header_position(sample, expected)
     table = grid_table(sample[:position], chain(sample[position:], rows[title]), "row")
-    return Sheet(table, title, header_row=sample[position][0])
+    return Sheet(table, title, header=sample[position])
 
 
-def _open(stream: BinaryIO, results: bool = False) -> Any:
+def open_workbook(stream: BinaryIO, results: bool = False) -> Any:
+    """For reading only. With `results`, a formula's cell has its stored result."""
     import openpyxl  # It is slow to load.
 
     return openpyxl.load_workbook(stream, read_only=True, data_only=results, keep_links=False)
@@ -78,7 +79,7 @@ def _sheet_rows(sheet: Any, stream: BinaryIO) -> Iterator[Row]:
     """Rows of text. A formula gives its stored result or, if it was never calculated, itself."""
 
     def results() -> Iterator[tuple[int, Any]]:
-        calculated = _open(stream, results=True)[sheet.title]
+        calculated = open_workbook(stream, results=True)[sheet.title]
         calculated.reset_dimensions()
         yield from enumerate(calculated.iter_rows(), 1)
 

@@ -5,8 +5,8 @@ So each format keeps what it read, and the copy is made from that.
 """
 
 import io
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 import pandas as pd
@@ -38,8 +38,15 @@ class Edit:
         ]
 
 
-class Original(Protocol):
+class Original(ABC):
+    @abstractmethod
     def suffixes(self, edit: Edit) -> list[str]:
         """The suffixes of the files that it can write with this edit, with the most fitting one first."""
 
-    def write(self, edit: Edit, file: io.BufferedIOBase, suffix: str) -> None: ...
+    @abstractmethod
+    def write(self, edit: Edit, file: io.BufferedIOBase, suffix: str) -> None:
+        """Write the edited copy into `file`, whose name has one of those suffixes."""
+
+    def typed(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The table that was read from it, with any types that reading turned into text."""
+        return table

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from nlikit.data.files.delimited import Dialect, field_limit, lines
-from nlikit.data.files.originals import Edit
+from nlikit.data.files.originals import Edit, Original
 from nlikit.data.files.sheets import annotator_columns, cell_text
 
 
 @dataclass(frozen=True)
-class DelimitedOriginal:
+class DelimitedOriginal(Original):
     text: str
     encoding: str
     suffix: str

@@ -1,6 +1,7 @@
 """JSON and JSON Lines, copied record by record."""
 
 import io
+import json
 import re
 from dataclasses import dataclass
 from functools import reduce
@@ -8,7 +9,7 @@ from itertools import chain
 from operator import getitem
 from typing import Any
 
-from nlikit.data.files.originals import Edit
+from nlikit.data.files.originals import Edit, Original
 from nlikit.data.files.records import Keys, Layout, as_rows, json_values, layout_of
 from nlikit.data.files.write import json_text
 
@@ -17,7 +18,7 @@ _INDENT = re.compile(r"\s*[{\[]\r?\n([ \t]+)")
 
 
 @dataclass(frozen=True)
-class JsonOriginal:
+class JsonOriginal(Original):
     """`keys` lead to the table in a JSON document, and are None for JSON Lines."""
 
     text: str
@@ -33,11 +34,16 @@ class JsonOriginal:
         is_own_layout = suffix == self.suffix or (suffix == ".json") == (self.keys is not None)
         if is_own_layout:
             text = self._lines(edit) if self.keys is None else self._document(edit, self.keys)
-            file.write(text.encode(self.encoding, "backslashreplace"))
+            file.write(text.encode(self.encoding))
             return
         records = [json_text(row) for row in _edited(self._rows(), edit) if row]
         text = "[\n" + ",\n".join(records) + "\n]" if suffix == ".json" else "\n".join(records)
         file.write(f"{text}\n".encode())
+
+    def _spelt(self, value: Any, indent: str | None = None) -> str:
+        """A file in ASCII or a code page may hold any other character as an escape, and so must its copy."""
+        is_unicode = self.encoding.lower().startswith("utf")
+        return json_text(value, indent) if is_unicode else json.dumps(value, indent=indent)
 
     def _rows(self) -> list[dict[str, Any]]:
         values = [value.content for value in json_values(self.text)]
@@ -53,7 +59,7 @@ class JsonOriginal:
                 continue
             record = self.text[value.start : value.end]
             if edit.renamed.keys() & value.content.keys():
-                record = json_text(_renamed(value.content, edit.renamed) | cells)
+                record = self._spelt(_renamed(value.content, edit.renamed) | cells)
             elif cells:
                 record = f"{record[:-1].rstrip()}, {json_text(cells)[1:]}"
             parts += [record, self.text[value.end : end]]
@@ -62,7 +68,7 @@ class JsonOriginal:
     def _document(self, edit: Edit, keys: Keys) -> str:
         document = _with_edited_table(next(json_values(self.text)).content, keys, edit)
         indent = _INDENT.match(self.text)
-        return json_text(document, indent[1] if indent else None) + "\n"
+        return self._spelt(document, indent[1] if indent else None) + "\n"
 
 
 def _with_edited_table(value: Any, keys: Keys, edit: Edit) -> Any:

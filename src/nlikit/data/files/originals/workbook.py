@@ -8,19 +8,23 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
+import pandas as pd
+
 from nlikit.data.files.notices import warn
-from nlikit.data.files.originals import Edit
-from nlikit.data.files.workbook import has_result
+from nlikit.data.files.originals import Edit, Original
+from nlikit.data.files.sheets import cell_text
+from nlikit.data.files.workbook import has_result, open_workbook
 from nlikit.data.files.write import save_workbook, set_cell
 
 
 @dataclass(frozen=True)
-class WorkbookOriginal:
-    """`title` names the sheet that was read."""
+class WorkbookOriginal(Original):
+    """`title` names the sheet that was read, and `names` has the table's name for each of its columns."""
 
     content: bytes
     title: str
     header_row: int
+    names: list[str]
 
     def suffixes(self, edit: Edit) -> list[str]:
         return [".xlsx"]
@@ -34,12 +38,23 @@ class WorkbookOriginal:
             _remove_rows(sheet, edit.numbers[~edit.kept].tolist())
             save_workbook(book, file)
 
+    def typed(self, table: pd.DataFrame) -> pd.DataFrame:
+        with warnings.catch_warnings(action="ignore"):
+            sheet = open_workbook(io.BytesIO(self.content), results=True)[self.title]
+            sheet.reset_dimensions()
+            rows = dict(enumerate(sheet.iter_rows(max_col=len(self.names), values_only=True), 1))
+        columns = {}
+        for name, texts in table.items():
+            place = self.names.index(name)
+            columns[name] = _typed_column(texts, [rows[number][place] for number in table.index])
+        return pd.DataFrame(columns)
+
     def _with_results(self) -> Any:
         """openpyxl saves a formula without its result, so every program but a spreadsheet would see none."""
         import openpyxl  # It is slow to load.
 
         book = openpyxl.load_workbook(io.BytesIO(self.content), data_only=True)
-        with_formulas = openpyxl.load_workbook(io.BytesIO(self.content), read_only=True)
+        with_formulas = open_workbook(io.BytesIO(self.content))
         replaced = 0
         for sheet in with_formulas.worksheets:
             sheet.reset_dimensions()
@@ -75,6 +90,14 @@ class WorkbookOriginal:
                 setattr(heading, part, copy(getattr(last_name, part)))
             for row, value in zip(edit.numbers[edit.kept].tolist(), values.tolist(), strict=True):
                 set_cell(sheet.cell(row, column), value)
+
+
+def _typed_column(texts: pd.Series, values: list[Any]) -> pd.Series:
+    """The sheet's `values` where they are what the `texts` spell. An empty cell among them is missing."""
+    if all(isinstance(value, str | None) for value in values):
+        return texts
+    cells = [value if cell_text(value) == text else text for value, text in zip(values, texts, strict=True)]
+    return pd.Series(cells, texts.index, "object").convert_dtypes()
 
 
 def _remove_rows(sheet: Any, removed: list[int]) -> None:
