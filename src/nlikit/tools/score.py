@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from nlikit.checking.reading import Reading
 from nlikit.data.corpora import DataFolders
 from nlikit.data.evalset import KNOWN_SETS, EvalSet
 from nlikit.data.files.columns import Columns, find_columns, parse_columns
@@ -70,7 +71,9 @@ def score(
             scored = _aligned(table, ids, texts, test_sets, every)
             _refuse_the_gold_labels(records, scored)
     command = Command(options={"two_way": two_way, "columns": columns, "file_labels": file_labels})
-    return replace(Evaluation.of(name, scored, resample, precision, left_out, command), notices=notices)
+    evaluation = Evaluation.of(name, scored, resample, precision, left_out, command)
+    readings = {one.test_set.name: Reading("own") for one in scored}
+    return replace(evaluation, notices=notices, readings=readings)
 
 
 def _aligned(
