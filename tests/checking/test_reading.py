@@ -38,7 +38,7 @@ def folder(tmp_path):
 def guarded_labels(folder, file, columns):
     """Those of the rows that `harden --keep FILE` judges a model by, under their hypotheses."""
     study, recipe = Results(), load_recipe(None)
-    recipe = recipe.without(recipe.real_pairs())
+    recipe = recipe.without([*recipe.real_pairs(), "wide replay"])
     others = pd.read_json(file, lines=True)
     others[others.columns[1]] += " maybe"
     kept = gather(study, others, None, file, None, columns, None, recipe).kept

@@ -1,6 +1,8 @@
 """The release gate passes no model whose measured loss exceeds the margin."""
 
 import json
+import runpy
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,6 +14,7 @@ from sklearn.metrics import accuracy_score, balanced_accuracy_score
 
 import nlikit
 from nlikit.data.labels import CLASSES
+from nlikit.scoring.gate import checks as gate_checks
 
 E, N, C = CLASSES
 
@@ -139,3 +142,23 @@ def test_it_passes_exactly_if_no_measured_loss_exceeds_the_margin(seed, rows, pr
     sides = (nlikit.score(said.tolist(), file=pairs_of(gold, premises)) for said in (old, new))
     passed = not nlikit.compare(*sides, fail_below=margin).failed
     assert passed == ((figures(old) - figures(new)).round(8) <= margin).all()
+
+
+def test_the_simulation_behind_the_manuals_rows_follows_the_gate():
+    simulation = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/gate.py"))
+    rows, random = {E: 120, N: 20, C: 40}, np.random.default_rng(0)
+    pairs = pairs_of([label for label, count in rows.items() for _ in range(count)])
+
+    def wrong_on(mistakes):
+        said = pairs.label.mask(mistakes, pairs.label.map({E: N, N: E, C: E}))
+        return nlikit.score(said.tolist(), file=pairs).card
+
+    verdicts = []
+    for old, new in random.random((12, 2, len(pairs))) < 0.1:
+        net_gains = pd.Series(old * 1 - new * 1).groupby(pairs.label, sort=False).sum().to_numpy()
+        failed = any(check.failed for check in gate_checks(wrong_on(old), wrong_on(new), 2))
+        assert simulation["fails"](rows, net_gains[None], 2)[0] == failed
+        verdicts.append(failed)
+    assert set(verdicts) == {True, False}
+    # With one label, a loss of over 2% is 1.645 standard errors on about 680 rows.
+    assert simulation["rows_needed"]([{E: 1}], 2) == 800

@@ -90,13 +90,15 @@ def test_a_kept_set_is_known_by_its_content(tmp_path, monkeypatch):
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
 
     def kept(train, keep):
-        return gather(Results(), train, None, keep, None, None, None, load_recipe())
+        edits_alone = load_recipe().without([*load_recipe().real_pairs(), "wide replay"])
+        return gather(Results(), train, None, keep, None, None, None, edits_alone)
 
     first, second = (Dataset.from_pandas(tiny.cued_pairs(60, seed)) for seed in (0, 1))
     assert str(first) == str(second) and list(kept(first, second).kept) == ["pairs"]
     first.to_csv("x.csv")
     assert list(kept("x.csv", "./x.csv").kept) == list(kept("x.csv", first).kept) == ["held out"]
-    assert "could not be fetched: MNLI dev, SNLI dev" in kept("x.csv", None).splits.notes[0]
+    with pytest.raises(nlikit.InputError, match="give --keep the same as --train"):
+        kept("x.csv", None)
 
 
 def test_file_labels_leave_a_second_files_own_classes_alone():
