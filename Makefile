@@ -27,7 +27,7 @@ bench: .venv/installed
 gpu-check: .venv/installed
 	$(BIN)/python -c 'import sys, torch; sys.exit(not torch.cuda.is_available() and "PyTorch sees no GPU.")'
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 8 tests/gpu
-	$(BIN)/python benchmarks/gpu.py --quick
+	$(BIN)/python benchmarks/gpu.py BERT-base --rounds 1
 
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "nlikit needs Python 3.11 or later: make PYTHON=python3.11")'

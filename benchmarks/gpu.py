@@ -8,6 +8,7 @@ from contextlib import redirect_stdout
 from functools import partial
 from io import StringIO
 from tempfile import TemporaryDirectory
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,7 @@ import typer
 from sentence_transformers import CrossEncoder
 
 from nlikit.data.labels import CLASSES
+from nlikit.errors import choose
 from nlikit.models.classifier import Classifier
 from nlikit.models.load import load_trainable
 from nlikit.models.pretrained import quiet_transformers
@@ -108,9 +110,9 @@ def warmed_up(way: Callable[[str], Work], folder: str, rows: int) -> Callable[[]
     return timed
 
 
-def main(quick: bool = False) -> None:
-    """`quick` takes one round of the first model."""
-    rounds, configs = (1, list(CONFIGS.items())[:1]) if quick else (5, list(CONFIGS.items()))
+def main(models: Annotated[list[str] | None, typer.Argument()] = None, rounds: int = 5) -> None:
+    """Time the `models`, by default all of them, for so many `rounds`."""
+    configs = {name: CONFIGS[choose("model", name, CONFIGS)] for name in models or CONFIGS}
     print(
         f"{timing.isolated(hardware)}, torch {torch.__version__}, transformers {transformers.__version__}\n"
     )
@@ -119,7 +121,7 @@ def main(quick: bool = False) -> None:
         "inference": (20_000, encoders | {"nlikit": nlikit_inference}),
         "training": (3_200, {"Trainer": trainer_training, "nlikit": nlikit_training}),
     }
-    for name, config in configs:
+    for name, config in configs.items():
         with TemporaryDirectory() as folder:
             timing.isolated(save_random_model, config, folder)
             for case, (rows, ways) in cases.items():
