@@ -2,7 +2,7 @@ import pytest
 import tiny
 
 from nlikit import report
-from nlikit.chapters.protocols import LeavingOut, claims
+from nlikit.chapters.protocols import LeavingOut, changed_answers_table, claims
 from nlikit.errors import InputError
 from nlikit.scoring.comparison import Difference
 from nlikit.scoring.resample import mean_of_models
@@ -55,17 +55,28 @@ def test_rounds_are_counted_back_from_the_last(study):
         Rows(corpus="mnli", rounds=[1]).load(study)
 
 
-@pytest.mark.parametrize(
-    ("right_before", "remarks"),
-    [(695, ("a weak test, as no protocol moves the checkpoint's mean by more than 0.5",)), (600, ())],
-)
-def test_alike_protocols_say_little_if_the_training_changes_little(right_before, remarks):
+def scores(**right):
+    """A model that gets the first so many of each set's 1,000 rows right."""
     gold = ["entailment", "neutral"] * 500
+    answers = {name: gold[:count] + ["contradiction"] * (1000 - count) for name, count in right.items()}
+    return Scorecard(tiny.card(gold, said, name=name).sets[name] for name, said in answers.items())
 
-    def scores(right):
-        answers = gold[:right] + ["contradiction"] * (1000 - right)
-        return Scorecard(tiny.card(gold, answers, name=name).sets[name] for name in ("MNLI", "ANLI"))
 
-    cards = dict.fromkeys(["Baseline", "LitL", "LitL Chat"], scores(700))
-    table = report.verdicts(claims(cards, scores(right_before)), cards["Baseline"])
-    assert [(found.verdict, found.remarks) for found in table.verdicts] == [("holds", remarks)] * 2
+@pytest.mark.parametrize(
+    ("before", "verdict", "remarks"),
+    [
+        ((695, 700), "no verdict", ("no protocol's training moves a score by more than 0.5 points",)),
+        ((600, 600), "holds", ()),
+        ((730, 670), "holds", ()),
+    ],
+)
+def test_alike_protocols_get_a_verdict_only_if_the_training_moves_a_score(before, verdict, remarks):
+    cards = dict.fromkeys(["Baseline", "LitL", "LitL Chat"], scores(MNLI=700, ANLI=700))
+    table = report.verdicts(claims(cards, scores(MNLI=before[0], ANLI=before[1])), cards["Baseline"])
+    assert [(one.verdict, one.remarks) for one in table.verdicts] == [(verdict, remarks)] * 2
+
+
+def test_changed_answers_count_gains_and_losses():
+    cards = {"LitL": scores(MNLI=730, ANLI=650)}
+    table = changed_answers_table(scores(MNLI=700, ANLI=700), cards, ["MNLI", "ANLI"])
+    assert table.cells.loc["LitL"].tolist() == ["3.0%", "5.0%"]

@@ -72,15 +72,32 @@ def claims(cards: Cards, before: Scorecard | None = None) -> list[Replication]:
         ),
         says("The chat makes no difference", methods=["LitL Chat"], against=["LitL"]),
     ]
-    caveat = _too_gentle(before, cards, names) if before else ""
-    return [replace(one, caveat=caveat) for one in stated if one]
+    untestable = _too_gentle(before, cards, names) if before else ""
+    return [replace(one, untestable=untestable) for one in stated if one]
 
 
 def _too_gentle(before: Scorecard, cards: Cards, names: Sequence[str]) -> str:
     """Protocols also look alike if the training changes next to nothing."""
-    moved = max(abs(mean_difference([before], [card], names).difference) for card in cards.values())
-    remark = f"a weak test, as no protocol moves the checkpoint's mean by more than {number(moved)}"
-    return remark if moved < _MARGIN else ""
+    changes = [mean_difference([before], [card], [name]) for card in cards.values() for name in names]
+    moved = max(abs(change.difference) for change in changes)
+    reason = f"no protocol's training moves a score by more than {number(moved)} points"
+    return reason if moved < _MARGIN else ""
+
+
+def changed_answers_table(before: Scorecard, cards: Cards, names: Sequence[str]) -> Table:
+    """How many answers on the sets `names` differ between the model `before` and those of the `cards`."""
+
+    def changed(card: Scorecard, name: str) -> str:
+        old_answers = before.sets[name].predictions[0].prediction.to_numpy()
+        shares = [
+            np.mean(table.prediction.to_numpy() != old_answers) for table in card.sets[name].predictions
+        ]
+        return f"{number(100 * float(np.mean(shares)))}%"
+
+    rows = {protocol: {name: changed(card, name) for name in names} for protocol, card in cards.items()}
+    source = data_origin([before.sets[name].test_set for name in names])
+    method = "The share of the checkpoint's answers that training changes, on average over the ten models."
+    return Table(pd.DataFrame(rows).T, f"{source} {method}")
 
 
 def collection_table(study: Study, runs: Mapping[str, Run]) -> Table:

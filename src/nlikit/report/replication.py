@@ -50,6 +50,8 @@ class Replication:
     names: Sequence[str] = ()
     at_chance: Sequence[str] = ()
     caveat: str = ""
+    # Why the experiment could not have contradicted the claim, if that is so.
+    untestable: str = ""
 
     @property
     def verdict(self) -> str:
@@ -67,6 +69,8 @@ class Replication:
     @property
     def obstacle(self) -> str | None:
         """Why there is no verdict to give."""
+        if self.untestable:
+            return self.untestable
         if self.paper is not None and not self.within and round(self.expected * self.paper, self.digits) <= 0:
             return "the paper's own table does not show it"
         learnt = {run.key: run.learnt for card in self.cards for run in card.runs}
