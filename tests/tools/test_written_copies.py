@@ -9,6 +9,7 @@ from zipfile import ZipFile
 
 import numpy as np
 import openpyxl
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
