@@ -95,6 +95,24 @@ def test_saving_an_incomplete_file_asks_first(new_tab, tmp_path):
     assert tab.inner_text("#status") == "Pair 1 of 4. 1 labelled."
     answering(tab, yes=True)
     assert saved(tab, tmp_path) == ["", N, "", ""]
+    assert "3 of the 4 pairs" in tab.inner_text("#saved") and "Send" not in tab.inner_text("#saved")
+
+
+def test_labelling_a_skipped_pair_leads_to_the_next_skipped_one(new_tab, tmp_path):
+    tab = new_tab()
+    for key in ["ArrowRight", "2", "ArrowRight", "2", "1"]:
+        tab.keyboard.press(key)
+    assert tab.inner_text("#status") == "Pair 3 of 4. 3 labelled."
+    tab.keyboard.type("31")
+    assert saved(tab, tmp_path) == [E, N, C, N] and "Send that file back" in tab.inner_text("#saved")
+
+
+def test_correcting_a_label_replaces_no_other(new_tab, tmp_path):
+    tab = new_tab()
+    tab.keyboard.type("111")
+    for key in ["ArrowLeft"] * 3 + ["2", "3"]:
+        tab.keyboard.press(key)
+    assert saved(tab, tmp_path) == [N, E, E, C]
 
 
 def test_a_second_person_can_start_again(new_tab):

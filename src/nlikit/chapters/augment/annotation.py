@@ -1,10 +1,8 @@
 """A blind labelling task for people, and the labels that they send back."""
 
 from collections.abc import Mapping, Sequence
-from importlib.resources import files
 from pathlib import Path
 
-import jinja2
 import pandas as pd
 
 from nlikit.cache import digest
@@ -14,6 +12,7 @@ from nlikit.data.pairs import TEXT
 from nlikit.errors import InputError
 from nlikit.messages import log
 from nlikit.outputs import atomic_folder, check_output
+from nlikit.report.pages import render_page
 
 
 def answer_key(labels: Mapping[str, pd.Series]) -> pd.DataFrame:
@@ -37,13 +36,10 @@ def write_task(key: pd.DataFrame, tables: Mapping[str, pd.DataFrame], out: str |
     """`for_annotators/` holds a page and a spreadsheet, either of which will do. `key.csv` stays with you."""
     sheet = in_key_order(key, tables)[TEXT].reset_index()
     items = sheet.to_dict("records")
-    template = jinja2.Template(
-        (files("nlikit.chapters.augment") / "annotate.html").read_text(encoding="utf-8"), autoescape=True
-    )
+    page = render_page("nlikit.chapters.augment", "annotate.html", items=items, task=digest(items))
     with atomic_folder(check_output(out, overwrite=False)) as folder:
         write_table(key.reset_index(), folder / "key.csv")
         write_table(sheet.assign(label=""), folder / "for_annotators" / "sheet.xlsx")
-        page = template.render(items=items, task=digest(items))
         (folder / "for_annotators" / "page.html").write_text(page, encoding="utf-8")
 
 
