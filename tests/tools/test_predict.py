@@ -158,12 +158,13 @@ def test_a_loaded_model_refuses_what_is_no_text(folder):
 
 def test_the_readmes_example_prints_what_the_readme_shows(tmp_path, monkeypatch, nlikit_command):
     readme = (Path(__file__).parents[2] / "README.md").read_text("utf-8")
-    (block,) = [text for text in re.findall(r"```console\n(.*?)```", readme, re.S) if "nlikit check" in text]
+    block = next(text for text in re.findall(r"```console\n(.*?)```", readme, re.S) if "nlikit check" in text)
     written, command, shown = re.fullmatch(r"\$ (echo .*?)\n\$ (nlikit .*?)\n(.*)", block, re.S).groups()
     monkeypatch.chdir(tmp_path)
     _, content, _, name = shlex.split(written)
     Path(name).write_text(content)
-    assert nlikit_command(*shlex.split(command)[1:])[:2] == (0, shown)
+    status, printed, _ = nlikit_command(*shlex.split(command)[1:])
+    assert status == 0 and printed.startswith(shown.removesuffix("...\n"))
 
 
 def test_contradictions_are_found_behind_45_other_sentences(real, shared):

@@ -1,5 +1,6 @@
 """The commands that need no labels."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -22,6 +23,7 @@ def predict(
     labels: options.Labels = None,
     prompt: options.Prompt = None,
     columns: options.Columns = None,
+    fast: options.Fast = False,
     overwrite: options.Overwrite = False,
     trust: options.Trust = False,
 ) -> None:
@@ -29,27 +31,47 @@ def predict(
     from nlikit.tools.predict import predicted_rows
 
     with options.output_file(file, out, overwrite) as scratch:
-        table = predicted_rows(model, file, threshold, windows, labels, prompt, columns)
+        table = predicted_rows(model, file, threshold, windows, labels, prompt, columns, fast)
         table.save(scratch)
     print(f"Wrote {len(table):,} rows to {printable(out)}.")
 
 
 def check(
-    model: Model,
     file: Annotated[Path, Option("--file", metavar="FILE", help="Rows with an answer and its documents.")],
+    model: Model = "default",
+    by: Annotated[
+        str | None, Option(metavar="COLUMN", help="Also give the summary for each value of this column.")
+    ] = None,
     threshold: options.Threshold = None,
     out: options.Out = None,
     labels: options.Labels = None,
     prompt: options.Prompt = None,
     columns: options.Columns = None,
+    file_labels: options.FileLabels = None,
+    fast: options.Fast = False,
     overwrite: options.Overwrite = False,
     as_json: options.Json = False,
     trust: options.Trust = False,
 ) -> None:
-    """Say whether each sentence of an answer is supported by its documents, and show the evidence."""
-    with lock_output(out, overwrite, CHECK_FILES):
-        result = nlikit.check(model, file, threshold=threshold, labels=labels, prompt=prompt, columns=columns)
-        options.show(result, as_json)
+    """Flag the answers that their documents do not support, show the evidence, and sum up."""
+    with lock_output(out, overwrite, CHECK_FILES, inputs=[file]):
+        result = nlikit.check(
+            model,
+            file,
+            by=by,
+            threshold=threshold,
+            labels=labels,
+            prompt=prompt,
+            columns=columns,
+            file_labels=file_labels,
+            fast=fast,
+        )
         if out:
             result.save(out, overwrite)
-            log.info("The page is %s.", out / "check.html")
+    with options.printing():
+        if as_json:
+            result.write_json(sys.stdout)
+        else:
+            print(repr(result))
+    if out:
+        log.info("The page is %s.", out / "check.html")

@@ -36,14 +36,16 @@ def evaluate(
     prompt: options.Prompt = None,
     two_way: options.TwoWay = False,
     precision: options.Precision = None,
+    recall: Annotated[
+        float | None,
+        Option(metavar="PERCENT", help="Find the threshold at which check flags this share of the faults."),
+    ] = None,
     threshold: options.Threshold = None,
     batch: Annotated[int, Option(metavar="N", help="For a function: the pairs in one call.")] = 256,
     cache: Annotated[
         str | None, Option(metavar="NAME", help="For a function: keep its answers under this name.")
     ] = None,
-    fast: Annotated[
-        bool, Option("--fast", help="Score in 8 or 16 bits, and the close calls again in float32.")
-    ] = False,
+    fast: options.Fast = False,
     trust: options.Trust = False,
     as_json: options.Json = False,
     markdown: options.Markdown = False,
@@ -79,11 +81,12 @@ def score(
 
 def compare(
     first: Annotated[
-        str, Argument(help="A folder from --out, or several seeds' folders with commas between.")
+        str, Argument(help="A folder from eval or check, or several runs' folders with commas between.")
     ],
     second: Annotated[str, Argument(help="The same, for the other side.")],
     fail_below: Annotated[
-        float | None, Option(metavar="POINTS", help="Exit with 1 if a set is worse by more than this.")
+        float | None,
+        Option(metavar="POINTS", help="Exit with 1 if a set, or the share of supported answers, loses more."),
     ] = None,
     as_json: options.Json = False,
     markdown: options.Markdown = False,
@@ -98,7 +101,7 @@ def compare(
 
 
 def rank(
-    folders: Annotated[list[str], Argument(metavar="DIR...", help="Folders from --out.")],
+    folders: Annotated[list[str], Argument(metavar="DIR...", help="Folders from eval, or from check.")],
     by: Annotated[
         str | None, Option(metavar="NAMES", help="Sets or averages. Default: all the shared sets.")
     ] = None,
@@ -129,9 +132,10 @@ def _run(
         result = tool(**arguments)
         for note in result.card.notes():
             log.warning("%s", note)
-        options.show(result, as_json, markdown, latex)
         if out:
             result.save(out, overwrite)
+        options.show(result, as_json, markdown, latex)
+        if out:
             log.info("The report card is %s.", out / "report.html")
 
 
@@ -164,9 +168,10 @@ def audit(
         result = nlikit.audit(
             file, test=test, model=model, labels=labels, columns=columns, file_labels=file_labels
         )
-        options.show(result, as_json)
         if out:
             result.save(out, overwrite)
+        options.show(result, as_json)
+        if out:
             log.info(
                 "The flagged rows are in %s, and the rows that stay in %s.",
                 out / "flagged.jsonl",

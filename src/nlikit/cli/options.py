@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -75,6 +76,7 @@ TwoWay = Annotated[bool, Option("--two-way", help="Score every set as entailed o
 Precision = Annotated[
     float | None, Option(metavar="PERCENT", help="Find the threshold for entailed that has this precision.")
 ]
+Fast = Annotated[bool, Option("--fast", help="Score in 8 or 16 bits, and the close calls again in float32.")]
 Json = Annotated[bool, Option("--json", help="Print JSON in place of a table.")]
 Trust = Annotated[
     bool, Option("--trust", callback=_trust, help="Allow a checkpoint's own code, and fairseq's pickles.")
@@ -82,10 +84,21 @@ Trust = Annotated[
 
 
 def show(result: Any, as_json: bool, markdown: bool = False, latex: bool = False) -> None:
-    if as_json:
-        print(json.dumps(result.to_json()))
-    else:
-        print(result.latex() if latex else result.markdown() if markdown else repr(result))
+    with printing():
+        if as_json:
+            print(json.dumps(result.to_json()))
+        else:
+            print(result.latex() if latex else result.markdown() if markdown else repr(result))
+
+
+@contextmanager
+def printing() -> Iterator[None]:
+    """A reader like `head` may leave early. That is no error, and must not change a gate's exit status."""
+    try:
+        yield
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def write_rows(

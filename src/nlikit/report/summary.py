@@ -98,6 +98,25 @@ def threshold_remark(name: str, found: Mapping[str, Any]) -> str:
     )
 
 
+def recall_remark(name: str, chosen: Mapping[str, Any]) -> str:
+    if not chosen["faults_chosen_on"]:
+        return f"On {name}, the half of the rows that chooses a threshold has no fault. Label more rows."
+    if chosen["threshold"] is None:
+        return f"On {name}, no threshold catches {chosen['target']:g}%: too many faults have full support."
+    recall, precision, false_flags = (
+        "an unknown share"
+        if chosen[key] is None
+        else f"{number(chosen[key])}% {interval(chosen[f'{key}_ci'])}"
+        for key in ("recall", "precision", "false_flags")
+    )
+    return (
+        f"On {name}, a threshold of {chosen['threshold']!r} catches {chosen['target']:g}% of the "
+        f"{chosen['faults_chosen_on']:,} faulty answers in {chosen['chosen_on']:,} rows. On the other "
+        f"{chosen['n']:,}, it catches {recall} of the faulty answers and flags {false_flags} of the sound "
+        f"ones, and {precision} of its flags are right."
+    )
+
+
 def comparison_table(
     first: Scorecard, second: Scorecard, found: Mapping[str, Difference], remarks: Sequence[str] = ()
 ) -> Table:

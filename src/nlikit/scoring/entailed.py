@@ -1,6 +1,7 @@
-"""Figures beside the score: balanced accuracy, AUROC, a threshold for a precision, and calibration."""
+"""Beside the score: balanced accuracy, AUROC, thresholds for a precision or recall, and calibration."""
 
 from collections.abc import Iterable
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -93,6 +94,50 @@ def at_precision(scored: Scored, target: float) -> dict[str, Any]:
         measured = rate(hits[rows], premises[rows]) if rows.any() else None
         result |= {name: measured and measured.score, f"{name}_ci": measured and list(measured.ci)}
     return result | {"threshold": float(reaching.min())}
+
+
+def at_recall(scored: Scored, target: float) -> dict[str, Any]:
+    """The lowest threshold that flags `target` percent of the faults on half the premises, tried on the rest.
+
+    A pair is faulty if it is not entailed, and flagged if its probability is below the threshold.
+    """
+    support = p_entailment(scored)
+    if support is None:
+        raise InputError("--recall needs the probability of entailment, and these predictions lack it.")
+    faulty, premises = ~_entailed(scored), scored.test_set.premises
+    choosing = premises % 2 == 0
+    faults = np.sort(support[faulty & choosing])
+    result: dict[str, Any] = {
+        "target": target,
+        "threshold": None,
+        "chosen_on": int(choosing.sum()),
+        "faults_chosen_on": len(faults),
+        "n": int((~choosing).sum()),
+    }
+    catching = faults[100 * np.arange(1, len(faults) + 1) >= target * len(faults)]
+    if not len(catching) or catching[0] >= 1:
+        return result
+    threshold = _between(
+        float(catching[0]), float(support[choosing & (support > catching[0])].min(initial=1))
+    )
+    flagged = support < threshold
+    measures = [
+        ("recall", flagged, faulty),
+        ("precision", faulty, flagged),
+        ("false_flags", flagged, ~faulty),
+    ]
+    for name, hits, among in measures:
+        rows = among & ~choosing
+        measured = rate(hits[rows], premises[rows]) if rows.any() else None
+        result |= {name: measured and measured.score, f"{name}_ci": measured and list(measured.ci)}
+    return result | {"threshold": threshold}
+
+
+def _between(low: float, high: float) -> float:
+    """A short number that is near neither, since another batch may round a probability differently."""
+    middle = (low + high) / 2
+    rounded = (round(middle, digits) for digits in count(2))
+    return next(number for number in rounded if abs(number - middle) <= (high - low) / 4)
 
 
 def _entailed(scored: Scored) -> np.ndarray:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import pandas as pd
 
@@ -41,6 +42,11 @@ class Criterion:
     def rows_needed(self) -> int | None:
         """For that to shrink to the margin."""
         return math.ceil(self.rows * (self.supported_margin / self.margin) ** 2) if self.margin else None
+
+    def to_json(self) -> dict[str, Any]:
+        facts = ("measure", "rows", "failed", "sure", "supported_margin", "rows_needed")
+        change = {"difference": self.change.difference, "ci": list(self.change.ci)}
+        return {"set": self.name, **change, **{fact: getattr(self, fact) for fact in facts}}
 
 
 def checks(old: Scorecard, new: Scorecard, margin: float) -> list[Criterion]:

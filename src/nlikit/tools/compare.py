@@ -21,8 +21,18 @@ from nlikit.scoring import comparison, gate
 from nlikit.scoring.comparison import Difference, Place, ranked
 from nlikit.scoring.entailed import balanced_accuracy, has_both_classes
 from nlikit.scoring.scores import Scorecard, Scored
+from nlikit.tools.check import CheckedFile
+from nlikit.tools.compare_systems import (
+    SystemComparison,
+    SystemRanking,
+    are_checked,
+    compare_systems,
+    rank_systems,
+)
 from nlikit.tools.inputs import several
 from nlikit.tools.result import Evaluation, Result, opened
+
+Side = Result | CheckedFile | Sequence[Result | CheckedFile]
 
 
 @dataclass(frozen=True, repr=False)
@@ -77,7 +87,7 @@ class Comparison(Shown):
                 "fail_below": self.fail_below,
                 "failed": self.failed,
                 "undecided": self.undecided,
-                "checks": list(map(_check_summary, self.checks)),
+                "checks": [check.to_json() for check in self.checks],
             }
         return found
 
@@ -87,20 +97,20 @@ class Comparison(Shown):
         return asdict(self[name]) | scores
 
 
-def _check_summary(check: "gate.Criterion") -> dict[str, Any]:
-    facts = ("measure", "rows", "failed", "sure", "supported_margin", "rows_needed")
-    change = {"difference": check.change.difference, "ci": list(check.change.ci)}
-    return {"set": check.name, **change, **{fact: getattr(check, fact) for fact in facts}}
+def compare(first: Side, second: Side, *, fail_below: float | None = None) -> Comparison | SystemComparison:
+    """The paired differences between two models' results from `evaluate`, or two systems' from `check`.
 
-
-def compare(
-    first: Result | Sequence[Result], second: Result | Sequence[Result], *, fail_below: float | None = None
-) -> Comparison:
-    """A side is an evaluation, its folder, or a result of `study.score`. Several are one method's seeds."""
+    Args:
+        first: A result, its folder, or a result of `study.score`. Several are the runs of one method.
+        second: The same, for the other side.
+        fail_below: The loss, in points, beyond which the gate fails.
+    """
     if fail_below is not None and not 0 <= fail_below <= 100:
         raise InputError(
             f"--fail-below is the loss that is tolerated, from 0 to 100 points, not {fail_below:g}."
         )
+    if are_checked([*several(first), *several(second)]):
+        return compare_systems(several(first), several(second), fail_below)
     firsts, seconds = ([opened(result) for result in several(side)] for side in (first, second))
     unlike_readings = _unlike_readings([*firsts, *seconds])
     if unlike_readings:
@@ -281,8 +291,24 @@ class Ranking(Shown):
         return [*self.notes, *notes]
 
 
-def rank(results: Sequence[Result] | Mapping[str, Result], by: str | Sequence[str] | None = None) -> Ranking:
-    """Rank results by the mean of the sets `by`; by default of all shared sets. A mapping names them."""
+def rank(
+    results: Side | Mapping[str, Result | CheckedFile], by: str | Sequence[str] | None = None
+) -> Ranking | SystemRanking:
+    """Rank models by their results from `evaluate`, or systems by their supported answers in `check`.
+
+    Args:
+        results: The results or their folders. A mapping names them.
+        by: The sets whose mean ranks models. By default all that they share.
+    """
+    named = results if isinstance(results, Mapping) else None
+    if not are_checked(list(named.values()) if named else several(results)):
+        return _rank_models(results, by)
+    if by:
+        raise InputError("Systems are ranked by their share of supported answers. Leave --by out.")
+    return rank_systems(named or several(results))
+
+
+def _rank_models(results: Any, by: str | Sequence[str] | None) -> Ranking:
     evaluations: dict[str, Evaluation] = {}
     if isinstance(results, Mapping):
         evaluations, results = {name: opened(result) for name, result in results.items()}, []

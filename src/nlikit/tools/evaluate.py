@@ -28,7 +28,7 @@ from nlikit.scoring.predictions import check_threshold
 from nlikit.scoring.scores import Scored
 from nlikit.tools.checkpoints import load_checkpoint
 from nlikit.tools.inputs import check_limit, chosen_sets, several
-from nlikit.tools.result import Evaluation, check_precision
+from nlikit.tools.result import Evaluation, check_percentage
 
 
 def evaluate(
@@ -47,6 +47,7 @@ def evaluate(
     prompt: str | Path | None = None,
     two_way: bool = False,
     precision: float | None = None,
+    recall: float | None = None,
     threshold: float | None = None,
     batch: int = BATCH,
     cache: str | None = None,
@@ -70,13 +71,16 @@ def evaluate(
         prompt: Ask a generative model with this prompt: `default`, or a file.
         two_way: Score every set as entailed or not.
         precision: Find the threshold for entailed that has this precision, in percent.
+        recall: Find the threshold at which `check` flags this percentage of the pairs that are not entailed.
+            A checkpoint then reads every pair claim by claim, as `check` does.
         threshold: The probability from which a pair counts as entailed.
         batch: How many pairs a function is given at a time.
         cache: A name under which a function's predictions are kept.
         fast: Score in 16 or 8 bits, and the close calls again in float32.
     """
     check_limit(limit)
-    check_precision(precision)
+    check_percentage("--precision", precision)
+    check_percentage("--recall", recall)
     check_threshold(threshold)
     members = several(model)
     if not members or batch < 1:
@@ -92,7 +96,8 @@ def evaluate(
         loaded = [_model(one, labels, prompt, windows, batch, cache, fast) for one in members]
         names, models = zip(*loaded, strict=True)
         test_sets, absent = own_sets or read()
-        readings = {one.name: _reading(one, models, windows, threshold) for one in test_sets}
+        by_claims = windows or recall is not None
+        readings = {one.name: _reading(one, models, by_claims, threshold) for one in test_sets}
         scored = _scored(MeanModel(models) if len(models) > 1 else models[0], test_sets, readings, two_way)
         checkpoints = [one for one in members if not (callable(one) or is_plugin(one))]
         commit = " + ".join(filter(None, map(hub_commit, checkpoints))) or None
@@ -107,12 +112,26 @@ def evaluate(
         "columns": columns,
         "file_labels": file_labels,
         "precision": precision,
+        "recall": recall,
         "threshold": threshold,
     }
     name = names[0] if len(members) == 1 and not callable(members[0]) else "MODEL"
     command = Command(name, options, trainable=len(checkpoints) == len(members) == 1 and not prompt)
     evaluation = Evaluation.of(" + ".join(names), scored, resample, precision, absent, command)
-    return replace(evaluation, notices=notices, commit=commit, readings=readings)
+    evaluation = replace(evaluation, notices=notices, commit=commit, readings=readings, recall=recall)
+    if recall is None or not len(checkpoints) == len(members) == 1:
+        return evaluation
+    return replace(evaluation, check_command=_check_command(command, several(file)))
+
+
+def _check_command(command: Command, files: Sequence[Source]) -> list[str]:
+    """The words of the `nlikit check` that reads as `command` does."""
+    is_one_path = len(files) == 1 and isinstance(files[0], str | Path)
+    words = ["nlikit", "check", command.model, "--file", readable(files[0]) if is_one_path else "FILE"]
+    words += command.arguments("labels", "columns", "file_labels", "fast")
+    if command.options["prompt"]:  # `arguments` would leave its folder out.
+        words += ["--prompt", readable(command.options["prompt"])]
+    return words
 
 
 def _reading(test_set: EvalSet, models: Sequence[Model], windows: bool, threshold: float | None) -> Reading:

@@ -23,6 +23,7 @@ def predict(
     labels: Order = None,
     prompt: str | Path | None = None,
     columns: Columns = None,
+    fast: bool = False,
 ) -> pd.DataFrame:
     """The rows of `file` with all their columns, and then `prediction` and each label's `p_<label>`.
 
@@ -34,8 +35,9 @@ def predict(
         labels: The order of the model's outputs, where its configuration does not say.
         prompt: Ask a generative model with this prompt: `default`, or a file.
         columns: The file's columns, like `premise=a,hypothesis=b`.
+        fast: Score in 16 or 8 bits, and the close calls again in float32.
     """
-    return predicted_rows(model, file, threshold, windows, labels, prompt, columns).table
+    return predicted_rows(model, file, threshold, windows, labels, prompt, columns, fast).table
 
 
 def predicted_rows(
@@ -46,11 +48,12 @@ def predicted_rows(
     labels: Order,
     prompt: str | Path | None,
     columns: Columns,
+    fast: bool,
 ) -> EditedTable:
     """The table of `predict`, which explains the parameters, ready to be saved as a copy of `file`."""
     rows = every_row(file, columns)
     reading = Reading("claims" if windows else rows.mode, threshold)
-    predictions = reading.predict(load_checkpoint(str(model), labels, prompt), rows.pairs)
+    predictions = reading.predict(load_checkpoint(str(model), labels, prompt, fast=fast), rows.pairs)
     probabilities = predictions[probability_columns(predictions)].add_prefix("p_")
     added = predictions[["prediction"]].join(probabilities)
     is_pair = np.isin(range(len(rows.table)), rows.pairs.index)  # A repeated header is none.

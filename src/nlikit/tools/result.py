@@ -1,6 +1,7 @@
 """One model's results, and the folder that keeps them."""
 
 import json
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,12 +16,13 @@ from nlikit.data.files import read_table, write_table
 from nlikit.data.labels import CLASSES, LABELS, UNREADABLE, label_name
 from nlikit.data.pairs import COLUMNS
 from nlikit.errors import InputError
+from nlikit.messages import printable
 from nlikit.outputs import atomic_folder, check_output
 from nlikit.report.card import Command, report_card
-from nlikit.report.summary import Shown, summary_table, threshold_remark
+from nlikit.report.summary import Shown, recall_remark, summary_table, threshold_remark
 from nlikit.report.table import Table
 from nlikit.scoring.comparison import Stress, stresses
-from nlikit.scoring.entailed import at_precision, auroc, balanced_accuracy, has_both_classes
+from nlikit.scoring.entailed import at_precision, at_recall, auroc, balanced_accuracy, has_both_classes
 from nlikit.scoring.predictions import from_labels
 from nlikit.scoring.resample import resampled_test_set
 from nlikit.scoring.scores import Estimate, Scorecard, Scored
@@ -48,6 +50,9 @@ class Evaluation(Shown):
     commit: str | None = None
     # How each set was read, where that is known.
     readings: Mapping[str, Reading] = field(default_factory=dict)
+    # The percentage of faults to catch, and the words of the `nlikit check` that reads as this did.
+    recall: float | None = None
+    check_command: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         if not self.card.answered:
@@ -58,6 +63,8 @@ class Evaluation(Shown):
             raise InputError(
                 " ".join(["The pairs have no labels, and no test suits them.", *self.card.notes()])
             )
+        if self.recall is not None and not self.recall_thresholds:
+            raise InputError("--recall needs a set with labels, of supported answers and others.")
 
     @classmethod
     def of(
@@ -69,7 +76,7 @@ class Evaluation(Shown):
         absent: Mapping[str, str] | None = None,
         command: Command | None = None,
     ) -> "Evaluation":
-        check_precision(precision)
+        check_percentage("--precision", precision)
         evaluation = cls(model, Scorecard(scored, absent=absent), resample, precision, command)
         if precision is not None and not evaluation.thresholds:
             raise InputError("--precision needs a set with labels, of entailed pairs and others.")
@@ -87,18 +94,36 @@ class Evaluation(Shown):
     def thresholds(self) -> dict[str, dict[str, Any]]:
         if self.precision is None:
             return {}
-        asked = {name: part for name, part in self.card.sets.items() if has_both_classes(part)}
-        return {
-            name: at_precision(part, self.precision)
-            for name, part in asked.items()
-            if not part.test_set.derived_from
-        }
+        return {name: at_precision(part, self.precision) for name, part in self._for_thresholds().items()}
+
+    @cached_property
+    def recall_thresholds(self) -> dict[str, dict[str, Any]]:
+        """For each set, the `threshold` that reaches `recall`, its figures, and a `command` with it."""
+        if self.recall is None:
+            return {}
+        thresholds = {name: at_recall(part, self.recall) for name, part in self._for_thresholds().items()}
+        for chosen in thresholds.values():
+            if chosen["threshold"] is not None and self.check_command:
+                words = [*self.check_command, "--threshold", repr(chosen["threshold"])]
+                chosen["command"] = shlex.join(words)
+        return thresholds
+
+    def _for_thresholds(self) -> dict[str, Scored]:
+        own = {name: part for name, part in self.card.sets.items() if not part.test_set.derived_from}
+        return {name: part for name, part in own.items() if has_both_classes(part)}
 
     def table(self) -> Table:
         return summary_table(self.card, self.resample, [*self._remarks(), *self.notices])
 
+    def __repr__(self) -> str:
+        commands = [chosen["command"] for chosen in self.recall_thresholds.values() if "command" in chosen]
+        return "\n".join([repr(self.table()), *map(printable, commands)])
+
     def _remarks(self) -> list[str]:
-        return [threshold_remark(name, found) for name, found in self.thresholds.items()]
+        return [
+            *(threshold_remark(name, chosen) for name, chosen in self.thresholds.items()),
+            *(recall_remark(name, chosen) for name, chosen in self.recall_thresholds.items()),
+        ]
 
     def to_json(self) -> dict[str, Any]:
         result = {"model": self.model, "commit": self.commit, **self.card.to_json()}
@@ -125,6 +150,8 @@ class Evaluation(Shown):
                 facts["reading"] = self.readings[name].to_json()
             if name in self.thresholds:
                 facts["at_precision"] = self.thresholds[name]
+            if name in self.recall_thresholds:
+                facts["at_recall"] = self.recall_thresholds[name]
         return result
 
     def predictions(self) -> pd.DataFrame:
@@ -167,6 +194,8 @@ class Evaluation(Shown):
                 for name, facts in scores["sets"].items()
                 if "reading" in facts
             }
+            recalls = [facts["at_recall"] for facts in scores["sets"].values() if "at_recall" in facts]
+            check_command = next((chosen["command"] for chosen in recalls if "command" in chosen), "")
             return cls(
                 scores["model"],
                 card,
@@ -176,6 +205,8 @@ class Evaluation(Shown):
                 scores.get("notices", ()),
                 scores.get("commit"),
                 readings,
+                next((chosen["target"] for chosen in recalls), None),
+                shlex.split(check_command)[:-2],  # without its threshold
             )
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise InputError(f"{folder} is not a whole folder from `nlikit eval --out`: {error}.") from error
@@ -200,9 +231,9 @@ def opened(result: Result) -> Evaluation:
     return result if isinstance(result, Evaluation) else Evaluation.load(result)
 
 
-def check_precision(precision: float | None) -> None:
-    if precision is not None and not 1 < precision <= 100:
-        raise InputError(f"--precision is a percentage, like 90, and not {precision:g}.")
+def check_percentage(option: str, value: float | None) -> None:
+    if value is not None and not 1 < value <= 100:
+        raise InputError(f"{option} is a percentage, like 90, and not {value:g}.")
 
 
 def _figure(name: str, estimate: Estimate | None) -> dict[str, Any]:
