@@ -271,6 +271,7 @@ def test_other_peoples_sets_from_two_folders(shared):
     }
     assert all("non-entailment" in set(sets[name].rows.label) for name in ("MoNLI", "FEVER-Sym"))
     assert len(benchmark.dev("RAGTruth-QA").rows) == 409
+    assert benchmark.load("RAGTruth-QA").rows.question.str.len().min() > 0
 
 
 def test_the_independent_average_is_the_mean_of_its_eight_sets(shared):

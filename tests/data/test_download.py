@@ -460,7 +460,8 @@ ONE_ROUTE = {
     ),
     "ragtruth/dev": (
         {f"ragtruth_{task.lower()}.jsonl": ragtruth(task.lower()) for task in TASKS},
-        {"id": "1-m", "label": [E, NOT_E, NOT_E] * 3, "task_type": thrice(TASKS), "spans": MARKED * 3},
+        {"id": "1-m", "label": [E, NOT_E, NOT_E] * 3, "task_type": thrice(TASKS), "spans": MARKED * 3}
+        | {"question": thrice(["?", None, None])},
     ),
     "contractnli/dev": (
         zipped("contract-nli.zip", {"contract-nli/dev.json": contracts()}),

@@ -128,13 +128,11 @@ def test_a_threshold_from_eval_gives_the_same_verdicts_everywhere(folder):
 @pytest.mark.parametrize(
     ("row", "message"),
     [
-        ({"contexts": [], "answer": "a"}, "'contexts' has no text in 1 row (line 2)"),
-        ({"contexts": ["a"], "answer": " "}, "'answer' has no text in 1 row (line 2)"),
-        ({"answer": "a"}, "'contexts' has no text"),
+        ({"contexts": ["a"], "answer": ["a", "b"]}, "line 2, column 'answer'"),
         ({"contexts": [1], "answer": "a"}, "as text or as a list of texts"),
     ],
 )
-def test_a_row_without_text_is_refused_before_the_model_is_loaded(
+def test_a_row_that_is_no_text_is_refused_before_the_model_is_loaded(
     tmp_path, nlikit_command, command, row, message
 ):
     (file := tmp_path / "rows.jsonl").write_text(f'{{"contexts": ["a"], "answer": "b"}}\n{json.dumps(row)}')

@@ -61,11 +61,9 @@ def answers_in(pairs: pd.DataFrame) -> Iterator[Answer]:
         pairs.premise, pairs.hypothesis, lists, questions, strict=True
     ):
         is_intact = isinstance(passages, tuple) and premise in (joined(passages), joined(passages, " "))
-        yield Answer(
-            passages if is_intact else (Passage(premise),),
-            text,
-            question if isinstance(question, str) else "",
-        )
+        if not is_intact:
+            passages = (Passage(premise),) if premise.strip() else ()
+        yield Answer(passages, text, question if isinstance(question, str) else "")
 
 
 def with_mode(pairs: pd.DataFrame, mode: Mode) -> pd.DataFrame:

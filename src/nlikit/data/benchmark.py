@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nlikit.data import rebuild
-from nlikit.data.answers import Mode
+from nlikit.data.answers import QUESTION, Mode
 from nlikit.data.corpora import Corpora, CorpusSource
 from nlikit.data.download.registry import PHENOMENA
 from nlikit.data.evalset import (
@@ -173,6 +173,8 @@ class Benchmark:
             )
         categories = [column for column in recipe.categories if column in rows]
         kept = rows.filter([*COLUMNS, "id", *LINEAGE, *categories])
+        if name in DOCUMENTS and QUESTION in rows and rows[QUESTION].notna().any():
+            kept = kept.assign(**{QUESTION: rows[QUESTION].fillna("")})
         built = _eval_set(name, kept, self._origin(recipe.origin, recipe.parts), categories)
         return replace(built, mode="claims") if name in DOCUMENTS else built
 
@@ -254,7 +256,8 @@ def sets_in(table: pd.DataFrame, name: str, mode: Mode = "claims if long") -> li
     if "split" in rows and _set_names(rows).isin(SET_NAMES).any():
         sets = _sets_by_split(rows, "file")
     else:
-        sets = [_eval_set(name, rows, "file", _categories(rows))]
+        sortable = rows.drop(columns=QUESTION, errors="ignore") if mode == "claims" else rows
+        sets = [_eval_set(name, rows, "file", _categories(sortable))]
     return [one if one.in_benchmark else replace(one, mode=mode) for one in sets]
 
 

@@ -13,9 +13,10 @@ from nlikit.checking.reading import Reading
 from nlikit.data.corpora import DataFolders
 from nlikit.data.evalset import KNOWN_SETS, EvalSet
 from nlikit.data.files.columns import Columns, find_columns, parse_columns
-from nlikit.data.files.nli import Source, pairs_from, rows_for
+from nlikit.data.files.nli import Source, pairs_from
 from nlikit.data.files.notices import readable
 from nlikit.data.files.predictions import UNNAMED, read_predictions
+from nlikit.data.files.splits import rows_for
 from nlikit.data.labels import FileLabels, Order, label_name
 from nlikit.data.pairs import TEXT
 from nlikit.errors import InputError

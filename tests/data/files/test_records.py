@@ -117,7 +117,7 @@ def test_values_keep_their_types_across_batches(saved, monkeypatch, batch):
         (json.dumps({"train": RECORDS, "test": RECORDS}), r"several lists of records \('train', 'test'\)"),
         (json.dumps({"data": {"dev": RECORDS, "test": RECORDS}}), "'data.dev', 'data.test'"),
         (f"// mine\n{LINES[0]}", "line 1 is not valid JSON.* at '// mine'"),
-        ('{"premise": ["a"], "hypothesis": ["b", "c"], "label": ["e"]}', "holds lists"),
+        ('{"premise": ["a"], "hypothesis": ["b", "c"], "label": ["e"]}', "list of several texts"),
         ("[]", "empty"),
     ],
 )

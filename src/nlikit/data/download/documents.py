@@ -78,6 +78,7 @@ def ragtruth(split: str) -> Iterator[Route]:
                 "premise": document(source["source"]),
                 "hypothesis": answer["response"],
                 "label": _two_way(not answer["labels"]),
+                "question": source["source"].get("question") if isinstance(source["source"], dict) else None,
                 "spans": [{"start": span["start"], "end": span["end"]} for span in answer["labels"]],
             }
             for source in _records(path)
@@ -115,7 +116,7 @@ _HALVES = {"dev": None, "test": None}
 DOCUMENT_CORPORA = {
     "wice": Corpus(wice, "Kamoi et al. 2023", {"dev": 349, "test": 358}, ["supporting_sentences"]),
     "qags": Corpus(qags, "Wang et al. 2020", _HALVES, ["subset"]),
-    "ragtruth": Corpus(ragtruth, "Niu et al. 2024", _HALVES, ["task_type", "spans"]),
+    "ragtruth": Corpus(ragtruth, "Niu et al. 2024", _HALVES, ["task_type", "spans", "question"]),
     "contractnli": Corpus(
         contractnli, "Koreeda and Manning 2021", {"dev": 1_037, "test": 2_091}, ["evidence_spans"]
     ),

@@ -67,7 +67,12 @@ def answers_as_text(column: pd.Series) -> pd.Series:
     def text(cell: Any) -> str:
         value = unprinted(cell)
         is_one_text = isinstance(value, list) and len(value) == 1 and isinstance(value[0], str)
-        return text_of(value if is_message(value) or is_one_text or value == [] else cell)
+        if is_message(value) or is_one_text or (isinstance(value, list) and not value):
+            return text_of(value)
+        if isinstance(cell, str) and cell.startswith("{'"):  # Python printed it, so no model wrote it.
+            with suppress(InputError):
+                return text_of(value)
+        return text_of(cell)
 
     return _each(column, text).astype("str")
 

@@ -25,7 +25,9 @@ _CONTENT = (
 )
 _ANSWER = ("answer", "response", "output_text", "output", "result")
 _QUESTION = ("question", "query", "query_str", "user_input", "input", "prompt")
-_NO_TEXT = re.compile(r"think|reason|tool|call|image|audio|video|file|document|search|citation|cache")
+_NO_TEXT = re.compile(
+    r"(?:\w+_)?(?:thinking|reasoning|tool|call|image|audio|video|file|document|cache)(?![a-z])"
+)
 _SPEAKERS = {
     "user": "user",
     "human": "user",
@@ -59,14 +61,11 @@ def is_message(value: Any) -> bool:
     """Whether `value` is plainly a message, a completion or content blocks, and no record of other data."""
     items = items_of(value)
     if items is not None:
-        return bool(items) and all(map(is_message, items))
+        return any(map(is_message, items))
     fields = fields_of(value) or {}
-    is_block = _block_type(fields) in ("text", "output_text", "input_text") or _holds_no_text(fields)
-    return is_block or bool(_speaker(value)) or any(map(is_message, _wrapped(fields)))
-
-
-def _wrapped(fields: dict[str, Any]) -> list[Any]:
-    return [fields[name] for name in (*_CONTENT, "output") if name in fields]
+    wrapped = [fields[name] for name in (*_CONTENT, "output") if name in fields]
+    is_text_block = _block_type(fields) in ("text", "output_text", "input_text")
+    return bool(wrapped) and (is_text_block or bool(_speaker(value)) or any(map(is_message, wrapped)))
 
 
 def _text(value: Any, speaker: str) -> str:
@@ -149,4 +148,5 @@ def _is_block(value: Any) -> bool:
 def _holds_no_text(block: dict[str, Any]) -> bool:
     """A thought, a call of a tool or a picture, which the reader of an answer is not shown as its text."""
     kinds = [_block_type(block), *(block if len(block) == 1 else ())]
-    return block.get("thought") is True or "tool_name" in block or any(map(_NO_TEXT.search, kinds))
+    is_marked = block.get("thought") is True or "tool_name" in block or "reasoning_text" in block
+    return is_marked or any(map(_NO_TEXT.match, kinds))

@@ -1,37 +1,42 @@
 """From any table to the table of pairs."""
 
-import re
 import shlex
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from nlikit.data.answers import MODE, PASSAGES, Mode, joined
-from nlikit.data.files.cells import hypotheses_as_text, premises_as_passages
+from nlikit.data.answers import MODE, PASSAGES, QUESTION, Mode
+from nlikit.data.files.answer_columns import question_column
+from nlikit.data.files.cells import first_reference
 from nlikit.data.files.columns import (
     ROLES,
     Columns,
     expected_names,
     find_columns,
     mode_of,
+    names_answers,
     parse_columns,
     unnested,
 )
 from nlikit.data.files.given import GivenTable
 from nlikit.data.files.notices import about, listed, note, quoted, rows_at, warn
+from nlikit.data.files.originals.delimited import DelimitedOriginal
+from nlikit.data.files.originals.workbook import WorkbookOriginal
 from nlikit.data.files.read import given_dataset, read_given
 from nlikit.data.files.sheets import as_text, name_key
+from nlikit.data.files.splits import Split, only_split, suited
+from nlikit.data.files.texts import texts_of
 from nlikit.data.labels import FileLabels, Meanings, file_label, label_key, label_name, parse_meanings
 from nlikit.data.pairs import COLUMNS, TEXT
 from nlikit.errors import InputError
 
 _POSITION = "\0position"
-Split = Literal["train", "dev", "test"]
+_ANSWERS_ROLES = {"hypothesis": "answers", "premise": "documents", QUESTION: "questions", "label": "labels"}
+_SHEETS = DelimitedOriginal | WorkbookOriginal
 Source = Any  # a path, a hub name like hf:OWNER/NAME:SPLIT, a DataFrame or a datasets.Dataset
 
 
@@ -126,7 +131,7 @@ def labelled_rows(
     """
     named, given = parse_columns(columns), parse_meanings(order)
     with about(_subject(source)):
-        rows = _rows(_given(source, named, split), named, required=COLUMNS if labelled else TEXT)
+        rows = _rows(_given(source, named, split), columns, required=COLUMNS if labelled else TEXT)
         pairs = _with_text(rows.pairs)
         pairs["label"] = _labels(pairs["label"], _meanings(rows, given, one_of_several))
         if split:
@@ -134,29 +139,28 @@ def labelled_rows(
         _warn_if_two_way(pairs["label"], given)
         if labelled:
             pairs = _with_labels(pairs, rows.columns["label"])
-        for role in TEXT:
-            empty = _blank(pairs[role])
-            if empty.any():
-                warn(f"the {role} is empty in {_rows_where(empty)}.")
+        _warn_of_empty_texts(replace(rows, pairs=pairs))
         return replace(rows, pairs=_by_position(pairs))
 
 
 def every_row(source: Source, columns: Columns = None) -> FileRows:
-    """All rows of `source`, whatever their label or split. One that lacks a text is an error.
+    """All rows of `source`, whatever their label or split. A pair that lacks a text is an error.
+
+    In a file of answers it is none, since a retriever may find nothing, and a model may say nothing.
 
     `columns` gives the names of the columns that have unusual ones.
     """
     named = parse_columns(columns)
     with about(_subject(source)):
-        rows = _rows(_given(source, named), named, required=TEXT, roles=[*TEXT, "id"])
+        rows = _rows(_given(source, named), columns, required=TEXT, roles=[*TEXT, "id"])
         if rows.pairs.empty:
             raise InputError("there are no rows, only column names.")
-        for role in TEXT:
-            empty = _blank(rows.pairs[role])
-            if empty.any():
-                raise InputError(
-                    f"the column {quoted(rows.columns[role])} has no text in {_rows_where(empty)}."
-                )
+        if rows.mode == "claims":
+            _warn_of_empty_texts(rows)
+        else:
+            _require_texts(rows)
+            if any(rows.columns[role] != role for role in TEXT):
+                _say_columns(rows.columns, {role: role for role in TEXT})
         return replace(rows, pairs=_by_position(rows.pairs))
 
 
@@ -182,23 +186,58 @@ def _frame(table: Any) -> GivenTable:
 
 
 def _rows(
-    given: GivenTable, named: dict[str, str], required: list[str], roles: Collection[str] = ROLES
+    given: GivenTable, chosen: Columns, required: list[str], roles: Collection[str] = ROLES
 ) -> FileRows:
     """Its pairs are still indexed as the table is, so that a message can name their lines."""
+    named, of_answers = parse_columns(chosen), names_answers(chosen)
     flat = unnested(given.table, named)
-    columns = find_columns(flat, named, required, roles)
-    mode = mode_of(flat, columns)
-    pairs = _renamed(flat, columns, mode).assign(**{_POSITION: range(len(flat))})
+    columns = find_columns(flat, named, required, roles, of_answers)
+    mode = "claims" if of_answers else mode_of(flat, columns)
+    if mode == "claims":
+        question = columns.get(QUESTION) or question_column(flat, columns)
+        columns |= {QUESTION: question} if question else {}
+        _say_columns(columns, _ANSWERS_ROLES)
+        if "premise" in named and (example := first_reference(flat[columns["premise"]])):
+            warn(f"its documents seem to be mere names, like {quoted(example)}, which support nothing.")
+    texts = texts_of(flat, columns, mode, is_sheet=isinstance(given.original, _SHEETS))
+    pairs = _renamed(flat, columns, texts).assign(**{_POSITION: range(len(flat))})
     return FileRows(given, _without_headers(pairs, columns), mode, columns)
+
+
+def _say_columns(columns: dict[str, str], words: dict[str, str]) -> None:
+    taken = [f"the {word} from {quoted(columns[role])}" for role, word in words.items() if role in columns]
+    note(f"read {', '.join(taken[:-1])} and {taken[-1]}.")
+
+
+def _require_texts(rows: FileRows) -> None:
+    for role in TEXT:
+        empty = _blank(rows.pairs[role])
+        if empty.any():
+            raise InputError(f"the column {quoted(rows.columns[role])} has no text in {_rows_where(empty)}.")
+
+
+def _warn_of_empty_texts(rows: FileRows) -> None:
+    empty = {role: _blank(rows.pairs[role]) for role in TEXT}
+    faults = {role: f"the {role} is empty" for role in TEXT}
+    if rows.mode == "claims":
+        documents, answers = (quoted(rows.columns[role]) for role in TEXT)
+        if empty["premise"].all():
+            raise InputError(
+                f"no row has documents in the column {documents}. Name another with --columns documents=NAME."
+            )
+        faults = {"premise": f"{documents} has no documents", "hypothesis": f"{answers} has no answer"}
+    for role in TEXT:
+        if empty[role].any():
+            warn(f"{faults[role]} in {_rows_where(empty[role])}.")
 
 
 def _by_position(pairs: pd.DataFrame) -> pd.DataFrame:
     return pairs.set_index(_POSITION).rename_axis(None)
 
 
-def _renamed(table: pd.DataFrame, role_columns: dict[str, str], mode: Mode) -> pd.DataFrame:
+def _renamed(table: pd.DataFrame, role_columns: dict[str, str], texts: dict[str, pd.Series]) -> pd.DataFrame:
     """The columns that have a role, as text and under its name, and then the others."""
-    columns = _texts(table, role_columns, mode)
+    columns = dict(texts)
     columns["label"] = as_text(table[role_columns["label"]]) if "label" in role_columns else ""
     roles = {name: role for role, name in role_columns.items()}
     for name, column in table.drop(columns=[MODE, PASSAGES], errors="ignore").items():
@@ -206,23 +245,9 @@ def _renamed(table: pd.DataFrame, role_columns: dict[str, str], mode: Mode) -> p
             while name in columns or name in role_columns:
                 name = f"file_{name}"
             columns[name] = column
-        elif roles[name] not in COLUMNS:
+        elif roles[name] not in columns:
             columns[roles[name]] = as_text(column)
     return pd.DataFrame(columns, copy=False)
-
-
-def _texts(table: pd.DataFrame, columns: dict[str, str], mode: Mode) -> dict[str, pd.Series]:
-    """The premises, the hypotheses, and the passages of premises that are lists."""
-    premises = table[columns["premise"]]
-    passages = premises_as_passages(premises)
-    if passages is None:
-        premises = as_text(premises)
-        passages = premises_as_passages(table[PASSAGES]) if PASSAGES in table else None
-    else:
-        between = "\n\n" if mode == "claims" else " "
-        premises = passages.map(partial(joined, between=between)).astype("str")
-    texts = {"premise": premises, "hypothesis": hypotheses_as_text(table[columns["hypothesis"]])}
-    return texts if passages is None else texts | {PASSAGES: passages}
 
 
 def _without_headers(pairs: pd.DataFrame, columns: dict[str, str]) -> pd.DataFrame:
@@ -324,62 +349,3 @@ def _spelt(meanings: Meanings) -> str:
 
 def _rows_where(chosen: pd.Series, kind: str = "row") -> str:
     return rows_at(chosen.index[chosen].tolist(), chosen.index.name, kind)
-
-
-_COLUMNS = ("split", "set", "subset", "partition", "fold", "datasplit", "dataset", "semevalset", "usage")
-_NAMES = {
-    "train": "train|training|trn",
-    "dev": "dev|development|val|valid|validation|eval|evaluation|trial",
-    "test": "test|testing|tst|hold[ _-]?out|held[ _-]?out",
-}
-# None stands for the names that are no usual split's.
-_SUITED: dict[Split, list[str | None]] = {
-    "train": ["train", None],
-    "dev": ["dev", None],
-    "test": ["test", "dev", None],
-}
-
-
-def split_of(name: str) -> str | None:
-    """`dev` for `Validation` and for `dev_matched`."""
-    spelt = name.strip().lower()
-    return next(
-        (split for split in _NAMES if re.fullmatch(rf"({_NAMES[split]})([ _.-]\w+|\d+)*", spelt)), None
-    )
-
-
-def suited(names: Collection[str], split: Split) -> list[str]:
-    """Those of a file's splits or sheets that serve as `split`. All do, if they are not several splits."""
-    splits = {name: split_of(name) for name in names}
-    if len(set(splits.values())) < 2:
-        return list(names)
-    for wanted in _SUITED[split]:
-        if chosen := [name for name in names if splits[name] == wanted]:
-            return chosen
-    raise InputError(f"it has the splits {listed(list(map(quoted, names)))}, and no {split} split.")
-
-
-def split_column(pairs: pd.DataFrame) -> pd.Series | None:
-    if "derived_from" in pairs:  # `nlikit data stress` names its sets in `split`.
-        return None
-    columns = (as_text(pairs[name]) for name in pairs if name_key(name) in _COLUMNS)
-    return next((one for one in columns if len(set(map(split_of, one.unique()))) > 1), None)
-
-
-def rows_for(pairs: pd.DataFrame, split: Split) -> np.ndarray:
-    """Whether each row serves as `split`. A test split without labels gives way to a dev split with them."""
-    if (column := split_column(pairs)) is None:
-        return np.ones(len(pairs), dtype=bool)
-    names, labelled = column.unique().tolist(), set(column[pairs.label.notna()])
-    if split == "test" and "dev" in map(split_of, labelled):
-        names = [name for name in names if name in labelled or split_of(name) != "test"]
-    return column.isin(suited(names, split)).to_numpy()
-
-
-def only_split(pairs: pd.DataFrame, split: Split) -> pd.DataFrame:
-    if (column := split_column(pairs)) is None:
-        return pairs
-    chosen = rows_for(pairs, split)
-    taken, left = (listed(list(map(quoted, column[rows].unique()))) for rows in (chosen, ~chosen))
-    warn(f"took the {chosen.sum():,} rows whose {column.name} is {taken} as {split} pairs, and not {left}.")
-    return pairs[chosen]

@@ -19,7 +19,7 @@ _PRINTED_OBJECT = re.compile(
         | <[\w.]+\ object\ at\ 0x
         | page_content=['"]
         | content=['"].*\ additional_kwargs=
-        | Node\ ID:\ \S+\s+Text:
+        | (?:Node|Doc)\ ID:\ \S+\s+Text:
     )""",
     re.VERBOSE | re.DOTALL,
 )

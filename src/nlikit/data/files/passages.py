@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -21,13 +22,13 @@ from nlikit.data.files.objects import (
 from nlikit.data.files.sheets import name_key
 from nlikit.errors import InputError
 
-__all__ = ["is_reference", "passages_in", "passages_of", "text_of"]
+__all__ = ["is_reference", "is_span", "passages_in", "passages_of", "text_of"]
 
 # The names of fields, as `name_key` spells them. An earlier one is preferred.
 _TEXT = "pagecontent text content contents chunktext chunk passagetext passage textresource body snippet"
 _TEXT += " context document"
 _TITLE = "title documenttitle doctitle pagetitle"
-_NAME = "id docid documentid source filename filepath docuri url uri link nodeid chunkid"
+_NAME = "id docid documentid source filename filepath file docuri url uri link nodeid chunkid"
 _METADATA = "metadata meta extrainfo attributes"
 # What holds a whole record, and what holds all of a query's records.
 _WRAPPERS = "node kwargs document source payload properties entity data"
@@ -41,7 +42,11 @@ _BOOKKEEPING = (
     "texttemplate mimetype contenttype filetype filesize isselected hasanswer"
 ).split()
 _BOOKKEEPING_NUMBERS = "score relevance similarity distance rank index idx page chunk start end offset"
-_ID_FIELD = re.compile(r".*(?:_ids?|[a-z]Id)|_.*")
+# Ids, private fields, and the attributes of a class, which pandas writes beside an object's fields.
+_INTERNAL = re.compile(
+    r".*(?:_ids?|[a-z]Id)|_.*|lc_.*|model_(?:computed_fields|config|extra|fields(?:_set)?)"
+)
+_DEEPEVAL_RECORD = re.compile(r"deepeval_source=(?P<source>.*?),deepeval_context=(?P<text>.*)", re.DOTALL)
 _CLASS_NAMES = ("Document", "document", "text", "constructor", "search_result")
 _REFERENCE = re.compile(
     r"""(?:[a-z][a-z\d+]*://|www\.)\S+
@@ -80,6 +85,12 @@ def is_reference(text: str) -> bool:
     return len(text) < 2000 and bool(_REFERENCE.fullmatch(text.strip()))
 
 
+def is_span(value: Any) -> bool:
+    """Whether `value` is a step of an MLflow trace."""
+    attributes = value.get("attributes") if isinstance(value, dict) else None
+    return isinstance(attributes, dict) and "mlflow.spanType" in attributes
+
+
 def _records(documents: Any) -> list[Any]:
     if is_missing(documents) or (isinstance(documents, str) and not documents.strip()):
         return []
@@ -90,7 +101,29 @@ def _records(documents: Any) -> list[Any]:
         return _records(fields[lists[0]]) if lists and not _filled(fields, _TEXT) else [documents]
     if len(items) == 1 and isinstance(items[0], list):  # The results of a batch of one query.
         return items[0]
-    return items
+    return _retrieved_in(items) if items and all(map(is_span, items)) else items
+
+
+def _retrieved_in(spans: list[dict[str, Any]]) -> list[Any]:
+    """What the retrievers of a trace gave. One that runs within another gave its records to that one."""
+    retrievers = [span for span in spans if _attribute(span, "spanType") == "RETRIEVER"]
+    parents = {span.get("span_id"): span.get("parent_span_id") for span in spans}
+    retriever_ids = {span.get("span_id") for span in retrievers}
+
+    def is_within_another(span_id: str | None) -> bool:
+        parent = parents.get(span_id)
+        return parent is not None and (parent in retriever_ids or is_within_another(parent))
+
+    outermost = (span for span in retrievers if not is_within_another(span.get("span_id")))
+    return [record for span in outermost for record in _records(_attribute(span, "spanOutputs"))]
+
+
+def _attribute(span: dict[str, Any], name: str) -> Any:
+    """MLflow stores each attribute as JSON text."""
+    value = span["attributes"].get(f"mlflow.{name}")
+    with suppress(TypeError, ValueError):
+        return json.loads(value)
+    return value
 
 
 def _passage(record: Any) -> Passage:
@@ -98,7 +131,8 @@ def _passage(record: Any) -> Passage:
         return record
     if isinstance(record, str):
         refuse_printed_object(record)
-        return Passage(valid_unicode(record))
+        marked = _DEEPEVAL_RECORD.fullmatch(record)
+        return _passage_of_record(marked.groupdict()) if marked else Passage(valid_unicode(record))
     if is_missing(record):
         return Passage("")
     fields = fields_of(record)
@@ -115,8 +149,9 @@ def _passage_of_record(fields: dict[str, Any]) -> Passage:
     metadata: dict[str, Any] = {}
     for key in _named(fields, _METADATA):
         metadata |= fields_of(fields[key]) or {}
-    title = _first_text(fields, _TITLE) or _first_text(metadata, _TITLE)
-    name = _first_text(fields, _NAME) or _first_text(metadata, _NAME)
+    title = next(iter(_texts(fields, _TITLE) + _texts(metadata, _TITLE)), "")
+    # An answer would sooner cite a file's name than the hash that a store gave as the id.
+    name = min(_texts(fields, _NAME) + _texts(metadata, _NAME), key=_is_hash, default="")
     facts = _facts(fields)
     text = _text_in(fields)
     if text is None and not facts:
@@ -124,7 +159,7 @@ def _passage_of_record(fields: dict[str, Any]) -> Passage:
     if text is None:
         return Passage(_text_of_data(fields, metadata), title, name)
     refuse_printed_object(text)
-    title = title or _first_text(fields, "name")
+    title = title or next(iter(_texts(fields, "name")), "")
     facts = {key: fact for key, fact in facts.items() if _plain_text(fact) not in (text, title)}
     # They follow the text, so that offsets into the text stay right.
     return Passage("\n\n".join([text, _as_json(facts)]) if facts else text, title, name)
@@ -156,7 +191,7 @@ def _facts(fields: dict[str, Any]) -> dict[str, Any]:
 
     def is_fact(key: str, field: Any) -> bool:
         names_its_class = key == "type" and isinstance(field, str) and field in _CLASS_NAMES
-        is_bookkeeping = name_key(key) in _BOOKKEEPING or _ID_FIELD.fullmatch(key) or names_its_class
+        is_bookkeeping = name_key(key) in _BOOKKEEPING or _INTERNAL.fullmatch(key) or names_its_class
         if name_key(key) in _BOOKKEEPING_NUMBERS.split() and pd.api.types.is_number(field):
             return False
         return not is_bookkeeping and not is_empty(field) and _plain_text(field) != ""
@@ -191,9 +226,13 @@ def _filled(fields: dict[str, Any], names: str) -> list[str]:
     return [key for key in _named(fields, names) if not is_empty(fields[key])]
 
 
-def _first_text(fields: dict[str, Any], names: str) -> str:
+def _texts(fields: dict[str, Any], names: str) -> list[str]:
     values = (fields[key] for key in _filled(fields, names))
-    return next((valid_unicode(str(one)) for one in values if isinstance(one, str | int | np.integer)), "")
+    return [valid_unicode(str(value)) for value in values if isinstance(value, str | int | np.integer)]
+
+
+def _is_hash(name: str) -> bool:
+    return bool(re.fullmatch(r"[\da-fA-F-]{32,}", name))
 
 
 def _as_json(record: dict[str, Any]) -> str:
