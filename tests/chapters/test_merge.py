@@ -3,11 +3,14 @@ import pandas as pd
 import pytest
 import tiny
 
-from nlikit.chapters.merge import Performance
+from nlikit.chapters.merge import Performance, claims
 from nlikit.data.pairs import even_sample
 from nlikit.errors import InputError
+from nlikit.runs.plan import planned
 from nlikit.runs.predictors import Predictor
+from nlikit.runs.profile import bundled_project
 from nlikit.scoring.predictions import from_labels, from_probabilities, mean_predictions
+from nlikit.scoring.scores import Scorecard, TrainedRun
 from nlikit.study import Merged, Profile, Study
 
 
@@ -90,3 +93,17 @@ def test_a_checkpoint_does_not_take_a_classic_models_settings(study, tmp_path):
     checkpoint = tiny.save(tiny.classifier(), tmp_path / "model")
     assert study.baseline("DAM", checkpoint) == study.baseline("MiniLM-cold", checkpoint)
     assert study.baseline("DAM", "esim").training == study.baseline("DAM").training
+
+
+def test_corpora_are_ranked_only_if_each_was_learnt_alone():
+    plan = planned(bundled_project() / "notebooks/04_merge.ipynb", {"profile": "cpu", "mode": "replay"})
+    cards = {name: plan["study"].score(runs, plan["sets"]) for name, runs in plan["systems"].items()}
+    learnt = cards["M(only)"]
+    unlearnt = Scorecard(learnt.sets.values(), runs=[TrainedRun("a run", False, None)])
+
+    def obstacle(anli, dnli):
+        return claims(cards | {"A(only)": anli, "D(only)": dnli})[2].obstacle
+
+    assert obstacle(learnt, learnt) is None
+    assert obstacle(unlearnt, learnt) == "runs on ANLI alone did not learn"
+    assert obstacle(unlearnt, unlearnt) == "runs on ANLI and DNLI alone did not learn"

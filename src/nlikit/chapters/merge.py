@@ -14,6 +14,7 @@ from pydantic import Field, PositiveInt
 
 from nlikit.data.evalset import STRESS
 from nlikit.report.papers import paper_table
+from nlikit.report.prose import listed
 from nlikit.report.replication import Replication, claim, paper_effect
 from nlikit.report.scores import Cards
 from nlikit.report.table import Cell, Table, number, origin
@@ -103,6 +104,7 @@ def claims(cards: Cards) -> list[Replication | None]:
             paper=published_lead,
             cards=[cards[name] for name in ("M+S", "M+S+D", "All4")],
             names=averages,
+            untestable=_too_small(cards),
         ),
         says(
             "Performance weights raise DIAG and ANLI",
@@ -117,3 +119,10 @@ def claims(cards: Cards) -> list[Replication | None]:
             against=["All4+SE"],
         ),
     ]
+
+
+def _too_small(cards: Cards) -> str:
+    """A sample that is too small to learn from cannot show what its corpus adds to a mixture."""
+    alone = {"ANLI": cards["A(only)"], "DNLI": cards["D(only)"]}
+    unlearnt = [corpus for corpus, card in alone.items() if not all(run.learnt for run in card.runs)]
+    return f"runs on {listed(unlearnt)} alone did not learn" if unlearnt else ""
