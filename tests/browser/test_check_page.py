@@ -141,7 +141,15 @@ def test_labels_outlast_a_new_check_and_the_files_own_are_kept(opened, tmp_path)
         ("9007199254740993", "unsupported"),
         ("2", "supported"),
     ]
+    assert list(json.loads(lines[0])) == ["id", "question", "contexts", "response", "label"]
     assert opened(rows(GOOD, GOOD)).inner_text("#labelled") == "0 labelled."
+
+
+def test_the_saved_file_needs_no_options_though_the_log_had_a_gold_answer(opened, tmp_path):
+    tab = opened(rows(GOOD, text=[FALSE], label=["billing"]), columns="hypothesis=text")
+    tab.keyboard.press("2")
+    (row,) = nlikit.check(file=saved(tab, tmp_path)).to_frame().itertuples()
+    assert (row.answer, row.label, row.file_answer, row.file_label) == (FALSE, "unsupported", GOOD, "billing")
 
 
 def test_of_a_large_file_it_holds_the_worst_and_saves_a_random_sample(opened, tmp_path, monkeypatch):

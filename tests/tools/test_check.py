@@ -101,6 +101,11 @@ def test_some_labels_measure_the_flags_and_estimate_the_faults(check, tmp_path, 
     assert "random sample" in repr(result)
 
 
+def test_labels_are_found_beside_nested_answers(check):
+    result = check([{"example": row} for row in rows(GOOD, label=["unsupported"])], "--json")[1]
+    assert result["summary"]["labelled"]["faults_caught"]["share"] == 0
+
+
 def test_a_label_column_that_means_something_else_stops_nothing(check):
     records = rows(GOOD, FALSE, label=[1, 0], grade=["fine", "bad"])
     status, result, messages = check(records, "--json")

@@ -1,6 +1,8 @@
 """`compare` and `rank` on the folders of `check`."""
 
 import json
+import re
+import shlex
 import shutil
 from pathlib import Path
 
@@ -76,6 +78,12 @@ def test_an_id_pairs_whatever_its_type_and_a_reworded_question_is_named(checked)
         old, checked("new", rows(FALSE, GOOD, id=["2", "1"], question=["Question 1?", "Well?"]))
     )
     assert [one["key"] for one in result.worse] == ["2"] and "different questions in '1'" in repr(result)
+
+
+def test_a_repeated_question_does_not_hide_a_missing_id(checked):
+    records = rows(GOOD, FALSE, question=["Sum this up."] * 2)
+    with pytest.raises(nlikit.InputError, match="new lacks 1 question"):
+        nlikit.compare(checked("old", records), checked("new", records[:1]), fail_below=5)
 
 
 def test_a_question_that_was_answered_often_counts_once(checked):
@@ -155,3 +163,16 @@ def test_a_folder_of_the_release_opens_compares_and_can_be_overwritten(checked, 
 
     assert nlikit_command("check", "--file", "today.jsonl", "--out", "released", "--overwrite")[0] == 0
     assert json.loads(Path("released/check.json").read_text())["summary"]["answers"] == len(ids)
+
+
+def test_the_readme_goes_from_chat_logs_to_a_gate(tmp_path, monkeypatch, nlikit_command):
+    readme = (Path(__file__).parents[2] / "README.md").read_text("utf-8")
+    (block,) = [text for text in re.findall(r"```console\n(.*?)```", readme, re.S) if "old.jsonl" in text]
+    monkeypatch.chdir(tmp_path)
+    contexts = ["The museum opened in 1931.", "The museum is in Oslo."]
+    questions = ["When did the museum open?", "Where is the museum?"]
+    for name, answers in [("old", contexts), ("new", [contexts[0], "The museum is in Madrid."])]:
+        write(Path(f"{name}.jsonl"), rows(*answers, question=questions, contexts=[contexts] * 2), ["id"])
+    runs = [nlikit_command(*shlex.split(line, comments=True)[2:]) for line in block.splitlines()]
+    assert [status for status, _, _ in runs] == [0, 0, 1] and Path("new/check.html").is_file()
+    assert runs[2][1].startswith("1 question got worse, and 0 better.\n  Where is the museum?")

@@ -88,7 +88,7 @@ function extendList() {
   for (const answer of listed.slice(entries.size, entries.size + AT_A_TIME)) {
     const facts = [verdictOf(answer), " ", make("b", { className: "label" }), make("bdi", {}, nameOf(answer))];
     if (citesWrongly(answer)) facts.push(" · wrong citation");
-    const start = make("span", { dir: "auto" }, (answer.given.question || answer.given.answer).slice(0, 200));
+    const start = make("span", { dir: "auto" }, (answer.given.question || answer.given.response).slice(0, 200));
     const button = make("button", { tabIndex: -1, onclick: () => read(answer) }, make("small", {}, ...facts), start);
     entries.set(answer, button);
     element("list").append(make("li", {}, button));
@@ -110,7 +110,7 @@ function show(answer) {
   element("previous").disabled = place === 0;
   element("next").disabled = place === listed.length - 1;
 
-  const { id, question, contexts, answer: text, ...columns } = answer.given;
+  const { id, question, contexts, response: text, ...columns } = answer.given;
   const facts = Object.entries(columns).filter(([, value]) => value !== null && value !== "");
   element("title").replaceChildren("Answer ", make("bdi", {}, nameOf(answer)), ": ", verdictOf(answer));
   element("columns").replaceChildren(
@@ -125,7 +125,11 @@ function show(answer) {
 
 function sentenceNodes(sentence, text) {
   const node = make("span", { className: "sentence", role: "button", tabIndex: 0, title: sentence.verdict }, text);
-  node.onclick = () => choose(sentence);
+  node.onclick = () => {
+    choose(sentence);
+    // On a narrow screen the evidence stands below the answer.
+    if (element("passages").getBoundingClientRect().top > innerHeight - 100) element("evidence").scrollIntoView();
+  };
   node.onkeydown = (event) => {
     if (event.key !== "Enter" && event.key !== " ") return;
     event.preventDefault();
@@ -175,8 +179,8 @@ function read(answer) {
   show(answer);
   history[wasReading ? "replaceState" : "pushState"](null, "", `#${answer.row + 1}`);
   element("title").focus({ preventScroll: true });
+  document.querySelector("main").scrollIntoView();
   revealInList(entries.get(answer));
-  if (element("detail").getBoundingClientRect().top < 0) element("detail").scrollIntoView();
 }
 
 // `scrollIntoView` would move the whole page too.

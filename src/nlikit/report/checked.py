@@ -7,7 +7,7 @@ import pandas as pd
 from nlikit.checking.checked import CheckedAnswer, CheckedSentence, Citation
 from nlikit.messages import printable
 from nlikit.report.table import Cell, Table, interval, number
-from nlikit.scoring.flags import FLAGGED, FaultyShare, Share, Summary
+from nlikit.scoring.flags import FLAGGED, EstimatedShare, Share, Summary
 
 _MOST_GROUPS = 30
 _SENTENCES_IN_BRIEF = 3
@@ -134,11 +134,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def _cell(part: Share | FaultyShare) -> Cell:
+def _cell(part: Share | EstimatedShare) -> Cell:
     return Cell(number(part.share), (interval(part.ci),))
 
 
-def _percent(part: Share | FaultyShare) -> str:
+def _percent(part: Share | EstimatedShare) -> str:
     return f"{number(part.share)}% {interval(part.ci)}"
 
 

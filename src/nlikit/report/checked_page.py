@@ -7,8 +7,8 @@ import numpy as np
 
 from nlikit.cache import digest
 from nlikit.checking.checked import CheckedAnswer, CheckedSentence
+from nlikit.data.files.answer_columns import called, could_be_answers
 from nlikit.data.files.answer_log import AnswerLog, as_plain
-from nlikit.data.files.sheets import name_key
 from nlikit.messages import without_folders
 from nlikit.report.checked import citation_fault, findings, group_table, why_no_claim, wrong_citations
 from nlikit.report.pages import render_page
@@ -16,8 +16,8 @@ from nlikit.scoring.flags import Summary
 
 # A browser opens no page with a whole day's traffic. A larger file is shown by these two parts.
 WORST, SAMPLED = 1000, 4000
-# The columns of the file that the page saves. `label` is added there.
-_OWN_COLUMNS = ("id", "question", "contexts", "answer", "label")
+# The columns of the file that the page saves. Not `answer`, which may also name a gold answer.
+_OWN_COLUMNS = "id question contexts response label labels goldlabel"
 _LARGEST_EXACT = 2**53  # JavaScript rounds a whole number beyond this.
 
 
@@ -60,7 +60,8 @@ def checked_page(
         threshold=threshold,
         summary=summary,
         findings=findings(summary),
-        groups=None if log.groups is None else group_table(str(log.groups.name), groups)._repr_html_(),
+        by=log.by,
+        groups=None if log.by is None else group_table(log.by, groups)._repr_html_(),
         worst=WORST,
         sampled=int(sampled.sum()),
         answers=answers,
@@ -94,17 +95,20 @@ def _given(log: AnswerLog, row: int, columns: dict[str, Any]) -> dict[str, Any]:
     """The row as the page saves it. Lists and objects among the other columns may be large, and stay out."""
     answer = log.answers[row]
     others = {name: value for name, value in columns.items() if not isinstance(value, list | dict)}
-    if log.groups is not None and log.groups.name not in columns and "." in log.groups.name:
-        others[log.groups.name] = log.groups[row]
+    others.pop(log.label_column or "", None)
+    if log.groups is not None and "." in log.groups.name:  # A field of such an object is needed for --by.
+        others.setdefault(log.groups.name, log.groups[row])
     given = {"id": as_plain(log.ids[row])} if log.ids[row] is not None else {}
     given |= {"question": answer.question} if answer.question else {}
-    given |= {"contexts": [passage.to_json() for passage in answer.passages], "answer": answer.text}
+    given |= {"contexts": [passage.to_json() for passage in answer.passages], "response": answer.text}
     given |= {_beside_own(name): value for name, value in others.items()}
     return {name: str(value) if _is_too_long(value) else value for name, value in given.items()}
 
 
 def _beside_own(name: str) -> str:
-    return f"file_{name}" if name_key(name) in (*_OWN_COLUMNS, "labels", "goldlabel") else name
+    """A name under which the column is not read in place of one of the page's own."""
+    is_rival = called([name], _OWN_COLUMNS) or could_be_answers([name])
+    return f"file_{name.replace('.', '_')}" if is_rival else name
 
 
 def _is_too_long(value: object) -> bool:

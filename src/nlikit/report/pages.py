@@ -7,7 +7,11 @@ import jinja2
 
 def render_page(package: str, name: str, **values: object) -> str:
     """The template `name` of `package`, with `values`. Its `script(name)` is a file of this package."""
-    template = jinja2.Template((files(package) / name).read_text(encoding="utf-8"), autoescape=True)
+    environment = jinja2.Environment(autoescape=True)
+    environment.policies["json.dumps_kwargs"] = {
+        "separators": (",", ":")
+    }  # The default sorts users' columns.
+    template = environment.from_string((files(package) / name).read_text(encoding="utf-8"))
     return template.render(script=_script, **values)
 
 

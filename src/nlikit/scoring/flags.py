@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 
 from nlikit.scoring.statistics import Interval, wilson_interval
 
@@ -25,8 +25,8 @@ class Share:
 
 
 @dataclass(frozen=True)
-class FaultyShare:
-    """The estimated percentage of answers that are truly faulty, with its 95% interval."""
+class EstimatedShare:
+    """An estimated percentage of the answers, with its 95% interval."""
 
     share: float
     ci: Interval
@@ -47,7 +47,7 @@ class LabelledSummary:
     faulty: Share
     flags_right: Share | None
     faults_caught: Share | None
-    estimate: FaultyShare | None
+    estimate: EstimatedShare | None
 
 
 @dataclass(frozen=True)
@@ -85,12 +85,12 @@ def worst_first(answers: pd.DataFrame) -> np.ndarray:
     return np.lexsort((answers.support, ~answers.verdict.isin(FLAGGED)))
 
 
-def estimate_faulty(flagged: np.ndarray, faulty: np.ndarray) -> FaultyShare:
+def estimate_faulty(flagged: np.ndarray, faulty: np.ndarray) -> EstimatedShare:
     """Prediction-powered inference: the labels' mean, corrected by how the flags of all answers differ.
 
     With the flags as predictions, and their weight tuned for the least variance, this is the share of faults
     among the labelled flags and among the other labelled answers, each weighted by its share of all answers.
-    The interval joins Wilson's intervals of those shares, since a normal one is too narrow with few faults.
+    The interval joins those of the three shares, since a normal one is too narrow with few faults.
 
     Args:
         flagged: Whether the checker flags each answer.
@@ -99,15 +99,24 @@ def estimate_faulty(flagged: np.ndarray, faulty: np.ndarray) -> FaultyShare:
     labelled = ~np.isnan(faulty)
     labels, flags = faulty[labelled], flagged[labelled]
     if labelled.all() or flags.all() or not flags.any():  # The flags can add nothing.
-        alone = share_of(labels)
-        return FaultyShare(alone.share, alone.ci)
-    weight, among_flagged, among_others = share_of(flagged), share_of(labels[flags]), share_of(labels[~flags])
+        return _cautious_share(labels)
+    weight = _cautious_share(flagged)
+    among_flagged, among_others = _cautious_share(labels[flags]), _cautious_share(labels[~flags])
     slope = (among_flagged.share - among_others.share) / 100
     estimate = among_others.share + slope * weight.share
     terms = [(weight.share / 100, among_flagged), (1 - weight.share / 100, among_others), (slope, weight)]
     moves = np.sort([factor * (np.array(part.ci) - part.share) for factor, part in terms])
     down, up = np.sqrt((moves**2).sum(axis=0)).tolist()
-    return FaultyShare(estimate, (max(estimate - down, 0), min(estimate + up, 100)))
+    return EstimatedShare(estimate, (max(estimate - down, 0), min(estimate + up, 100)))
+
+
+def _cautious_share(hits: np.ndarray) -> EstimatedShare:
+    """With Agresti and Coull's interval. Joined, Wilson's miss the truth too often where faults are rare."""
+    z = float(ndtri(0.975))
+    count = len(hits) + z**2
+    centre = 100 * (float(hits.sum()) + z**2 / 2) / count
+    half = z * (centre * (100 - centre) / count) ** 0.5
+    return EstimatedShare(100 * float(hits.mean()), (max(centre - half, 0), min(centre + half, 100)))
 
 
 def _labelled(flagged: np.ndarray, faulty: np.ndarray, support: pd.Series) -> LabelledSummary:

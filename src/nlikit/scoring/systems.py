@@ -46,7 +46,7 @@ class Pairing:
 
 
 def paired(tables: Sequence[pd.DataFrame]) -> Pairing:
-    """By id, unless the questions pair better: an id may name a request or a row, and not a question."""
+    """By id. Where ids seem to name requests or rows, and not questions, by whichever pairs more answers."""
     pairings = []
     for column in [name for name in ("id", "question", "row") if all(name in table for table in tables)]:
         keys = [_keys(table[column]) for table in tables]
@@ -58,7 +58,9 @@ def paired(tables: Sequence[pd.DataFrame]) -> Pairing:
             "The answers cannot be paired: that needs an id, or else a question, in every row on both sides. "
             "Add such a column, or name it with --columns id=NAME, and check the files again."
         )
-    best = min(pairings, key=lambda one: (_unpaired_share(one), len(one.reworded())))
+    best = pairings[0]
+    if best.shared().empty or best.reworded():
+        best = min(pairings, key=lambda one: (_unpaired_share(one), len(one.reworded())))
     if best.shared().empty:
         raise InputError(f"The answers cannot be paired: the results have no {best.by} in common.")
     return best

@@ -97,7 +97,7 @@ class CheckedFile:
             )
         for row in rows:
             lines += answer_lines(self.results.answer(row), row, self.log.answers[row].question, is_large)
-        return "\n".join([*lines, "", summary_text(self.summary, self._by, self.groups)]).lstrip("\n")
+        return "\n".join([*lines, "", summary_text(self.summary, self.log.by, self.groups)]).lstrip("\n")
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each answer: its `id`, `question`, `answer`, `verdict`, `support` and `flagged`.
@@ -147,15 +147,11 @@ class CheckedFile:
     def _verdicts(self) -> pd.DataFrame:
         return self.results.verdicts().assign(faulty=self.log.faulty)
 
-    @property
-    def _by(self) -> str | None:
-        return None if self.log.groups is None else str(self.log.groups.name)
-
     def _about(self) -> dict[str, Any]:
         summary = asdict(self.summary, dict_factory=_with_lists)
-        if self._by is not None:
+        if self.log.by is not None:
             groups = {name: asdict(group, dict_factory=_with_lists) for name, group in self.groups.items()}
-            summary |= {"by": self._by, "groups": groups}
+            summary |= {"by": self.log.by, "groups": groups}
         return {
             "model": self.model,
             "commit": self.commit,

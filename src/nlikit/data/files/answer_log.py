@@ -10,14 +10,15 @@ import numpy as np
 import pandas as pd
 
 from nlikit.data.answers import MODE, PASSAGES, QUESTION, Answer, answers_in
+from nlikit.data.files.answer_columns import called
 from nlikit.data.files.columns import Columns, unnested
 from nlikit.data.files.nli import FileRows, Source, every_row
 from nlikit.data.files.notices import about, quoted, warn
-from nlikit.data.files.sheets import as_text, cell_text, name_key
+from nlikit.data.files.sheets import as_text, cell_text
 from nlikit.data.labels import FileLabels, Meanings, file_label, label_name, parse_meanings
 from nlikit.errors import InputError, choose
 
-_LABEL_COLUMNS = ("label", "labels", "goldlabel")
+_LABEL_COLUMNS = "label labels goldlabel"
 # `non-contradiction` does not say whether the documents support an answer.
 _FAULTY = {"entailment": 0.0, "neutral": 1.0, "contradiction": 1.0, "non-entailment": 1.0}
 _ROWS_AT_A_TIME = 1000
@@ -30,6 +31,7 @@ class AnswerLog:
     Attributes:
         ids: In the type that the file gave them, or None.
         faulty: 1 or 0 where the row has a label, and NaN elsewhere.
+        label_column: The column that the labels were read from, if any were.
         columns: The user's columns but for the id, the question, the documents and the answer.
         groups: The values, as text, of the column that the summary is broken down by. It has that name.
     """
@@ -37,8 +39,13 @@ class AnswerLog:
     answers: list[Answer]
     ids: list[Any]
     faulty: np.ndarray
+    label_column: str | None
     columns: pd.DataFrame
     groups: pd.Series | None = None
+
+    @property
+    def by(self) -> str | None:
+        return None if self.groups is None else str(self.groups.name)
 
     def label(self, row: int) -> str | None:
         return {0: "supported", 1: "unsupported"}.get(self.faulty[row])
@@ -65,13 +72,13 @@ def read_log(
     meanings = parse_meanings(file_labels)
     rows = every_row(source, columns)
     table = unnested(rows.own_rows(), rows.columns)
-    roles = {QUESTION: QUESTION} | rows.columns
+    roles = {QUESTION: QUESTION} | rows.columns  # In a file of plain pairs, too, this column is the question.
     read = [roles[role] for role in ("premise", "hypothesis", "id", QUESTION) if role in roles]
     with about(source if isinstance(source, str | Path) else type(source).__name__):
-        faulty = _faulty(rows, table, meanings)
+        label_column, faulty = _labels(rows, table, meanings)
         groups = None if by is None else _groups(table, by)
     others = table.drop(columns=[*read, MODE, PASSAGES], errors="ignore").reset_index(drop=True)
-    return AnswerLog(list(answers_in(rows.pairs)), rows.ids(), faulty, others, groups)
+    return AnswerLog(list(answers_in(rows.pairs)), rows.ids(), faulty, label_column, others, groups)
 
 
 def as_plain(value: Any) -> Any:
@@ -91,24 +98,26 @@ def as_plain(value: Any) -> Any:
     return None if pd.isna(value) is True else cell_text(value)
 
 
-def _faulty(rows: FileRows, table: pd.DataFrame, meanings: Meanings) -> np.ndarray:
+def _labels(rows: FileRows, table: pd.DataFrame, meanings: Meanings) -> tuple[str | None, np.ndarray]:
     """A log's `label` may mean anything, so it is an error only where the user said that it holds labels."""
-    usual = next((name for name in table if name_key(name) in _LABEL_COLUMNS), None)
-    column = rows.columns.get("label", usual)
+    usual = called(table.columns, _LABEL_COLUMNS)
+    if "." not in rows.columns["hypothesis"]:  # The field of an object counts only beside nested answers.
+        usual = [name for name in usual if "." not in name]
+    column = rows.columns.get("label", next(iter(usual), None))
     unlabelled = np.full(len(table), np.nan)
     if column is None:
         if meanings:
             raise InputError("--file-labels needs a column of labels. Name it with --columns label=NAME.")
-        return unlabelled
+        return None, unlabelled
     classes = rows.table.attrs.get("class_names", {}).get(column, ())
     own = {str(number): label_name(name) for number, name in enumerate(classes) if label_name(name)}
     try:
-        return _as_faults(as_text(table[column]), own | meanings)
+        return column, _as_faults(as_text(table[column]), own | meanings)
     except InputError as error:
         if meanings or "label" in rows.columns:
             raise
         warn(f"the column {quoted(column)} is not read as labels: {error}")
-        return unlabelled
+        return None, unlabelled
 
 
 def _as_faults(cells: pd.Series, meanings: Meanings) -> np.ndarray:
