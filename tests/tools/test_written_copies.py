@@ -53,7 +53,7 @@ def classifier(tmp_path_factory):
 @pytest.fixture
 def predicted(classifier, tmp_path, monkeypatch, nlikit_command):
     """Runs `nlikit predict` on a file, with a model that is loaded once, and returns the written file."""
-    monkeypatch.setattr(predict_tool, "load_checkpoint", lambda *_: classifier)
+    monkeypatch.setattr(predict_tool, "load_checkpoint", lambda *_, **__: classifier)
 
     def run(file, suffix=None):
         out = tmp_path / f"out{suffix or file.suffix}"
