@@ -155,3 +155,10 @@ def test_a_folder_whose_name_is_not_utf8(nlikit_command, command, written):
     odd = os.fsdecode(b"caf\xe9")
     status, _, messages = nlikit_command(*command[:-1], odd)
     assert status == 0 and r"caf\udce9/" in messages and len(list(Path(odd).iterdir())) == written
+
+
+def test_score_never_replaces_the_predictions_that_it_reads(nlikit_command):
+    assert nlikit_command(*SCORE)[0] == 0
+    before = texts()
+    status, _, messages = nlikit_command("score", "out/predictions.jsonl", *SCORE[2:], "--overwrite")
+    assert (status, texts()) == (2, before) and "is an input, which is never replaced" in messages
