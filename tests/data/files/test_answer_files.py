@@ -94,6 +94,11 @@ def test_line_ends_that_json_spells_out_keep_their_offsets(saved):
     assert answers(path) == [Answer((Passage(" a\r\nb"),), "c\r\nd")]
 
 
+@pytest.mark.parametrize("text", ['{"opened":1975}', '{"opened":  1975, "text": null}', "1975年に開園した。"])
+def test_a_document_without_spaces_or_in_json_is_kept_to_the_letter(text):
+    assert answers(one_row(source=text, answer=SAID)) == [Answer((Passage(text),), SAID)]
+
+
 def test_lists_that_numpy_printed():
     records = np.array([{"text": text, "score": np.float32(1), "embedding": np.ones(2)} for text in TEXTS])
     cells = [str(np.array([*TEXTS, None])), str(records), str([TEXTS[0], float("nan")]), "[1] says so."]
@@ -152,6 +157,7 @@ def test_a_file_that_could_mean_two_things_or_has_no_documents_is_refused(cells,
     [
         {"contexts": TEXTS, "expected_answer": GOLD, "reference": GOLD, "answer_relevancy": 0.9},
         {"contexts": TEXTS, "output": SAID, "prediction": "entailment", "result": "pass"},
+        {"search_results": TEXTS, "context": GOLD, "has_answer": True},
         {"documents": ["doc_1", "doc_2"], "context": TEXTS},
         {"retrieved_contexts": None, "contexts": TEXTS},
         {"source": "wiki.pdf", "text": TEXTS},
@@ -183,6 +189,7 @@ def test_a_role_of_answers_makes_any_file_one_of_answers():
     assert every_row(table, "premise=a,hypothesis=b").mode == "claims if long"
     assert every_row(table, "documents=a,answer=b").mode == "claims"
     assert answers(table, "premise=a,hypothesis=b,question=c") == [Answer(PLAIN[:1], SAID, ASKED)]
+    assert answers(one_row(premise="p", hypothesis="h", answer=GOLD, c=ASKED), "question=c")[0].text == "h"
     assert answers(one_row(premise="p", hypothesis="h", input=ASKED))[0].question == ""
     with pytest.raises(InputError, match="repeats a role"):
         every_row(table, "answer=a,hypothesis=b")

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from nlikit.data.answers import Passage
@@ -63,6 +64,17 @@ def test_a_record_without_a_text_is_its_json():
 def test_the_other_facts_of_a_record_follow_its_text():
     (passage,) = passages_of({"text": TEXT, "start": "9:00", "dogs": False, "score": 0.3, "chunk_id": 4})
     assert passage.text == TEXT + '\n\n{"start": "9:00", "dogs": false}'
+
+
+def test_a_record_that_lists_documents_among_its_facts_stays_whole():
+    record = {"service": "Visa", "fee": 80, "documents": ["passport", "photo"]}
+    assert passages_of(record) == (Passage(json.dumps(record)),)
+
+
+def test_tables_and_batches_of_records():
+    assert passages_of(pd.DataFrame([{"text": TEXT, **ABOUT}])) == (ZOO,)
+    assert passages_of({"ids": [["a"]], "documents": [[TEXT]], "distances": [[0.1]]}) == (Passage(TEXT),)
+    assert passages_of([["Harbour Zoo", ["It opened", " in 1975."]]]) == (Passage(TEXT, "Harbour Zoo"),)
 
 
 def test_half_a_surrogate_pair_keeps_its_place():

@@ -22,19 +22,22 @@ ANSWERS = (
 )
 PASSAGES = (
     "contexts retrievedcontexts retrievalcontext retrievedcontext retrieveddocuments retrieveddocs "
-    "retrievedpassages retrievedchunks sourcedocuments sourcenodes documents docs passages chunks"
+    "retrievedpassages retrievedchunks retrievedtexts retrieved retrievalresults searchresults "
+    "sourcedocuments sourcenodes documents docs passages chunks"
 )
 EVIDENCE = "evidence evidences evidencetext evidencesentences goldevidence doc document"
 # Such a column may as well say where the documents came from.
 SOURCES = "source sources article text"
 QUESTIONS = "question questions query userinput userquery querystr input inputs request prompt messages"
 # Names on one line are rivals. A later line counts only where no earlier one has documents.
-DOCUMENTS = ["premise", PASSAGES, f"context {EVIDENCE}", SOURCES]
+DOCUMENTS = ["premise premises sentence1", PASSAGES, f"context {EVIDENCE}", SOURCES]
 # These names mean an answer only beside a retriever's passages.
 _VAGUE_ANSWERS = "result prediction predictions data message messages"
 # Data sets give these names to the answer that they expect.
 _MAYBE_GOLD = ("answer", "summary")
 _GOLD = re.compile(r"gold|expect|reference|truth|true|correct|target|ideal|human|label")
+_COUNT_OR_FLAG = re.compile(r"(?i)(?:has|is|n|num)[ _]")
+_VERDICT = re.compile(r"(?i)pass(?:ed)?|fail(?:ed)?|contradicted|no claim|unreadable|[01](?:\.\d+)?|")
 _ANSWER_WORD = (
     "(?:answer|response|output|completion|generation|summary|reply|result|pred|predict(?:ion|ed))s?"
 )
@@ -83,9 +86,10 @@ def documents_column(table: pd.DataFrame, free: list[str]) -> str | None:
     for names in DOCUMENTS:
         rivals = []
         for name in called(free, names):
+            may_hold_titles = names == SOURCES and column_key(name) != "text"
             if not filled_cells(table[name]):
                 empty.append(name)
-            elif example := first_reference(table[name], needs_prose=names == SOURCES):
+            elif example := first_reference(table[name], needs_prose=may_hold_titles):
                 references[name] = example
             else:
                 rivals.append(name)
@@ -140,7 +144,7 @@ def _warn_of_passed_over(chosen: str, others: list[str]) -> None:
 def _may_be_generated(column: pd.Series) -> bool:
     """Whether a column of an unusual name, like `gpt4_answer`, may hold a model's answers."""
     name = str(column.name)
-    if _GOLD.search(name_key(name)):
+    if _GOLD.search(name_key(name)) or _COUNT_OR_FLAG.match(name) or called([name], PASSAGES):
         return False
     wraps_answers = any(isinstance(cell, dict) and called(map(str, cell), ANSWERS) for cell in column[:20])
     return bool(wraps_answers or _BY_A_MODEL.fullmatch(column_key(name))) and _holds_text(column)
@@ -156,7 +160,7 @@ def _holds_text(column: pd.Series) -> bool:
 
 def _is_verdict(text: str) -> bool:
     is_label = len(text) > 1 and label_name(text)  # A lone letter may answer a multiple choice.
-    return bool(is_label or re.fullmatch(r"(?i)pass(ed)?|fail(ed)?|[01]|[01]\.\d+|", text))
+    return bool(is_label or _VERDICT.fullmatch(text))
 
 
 def _holds_spans(column: pd.Series) -> bool:

@@ -17,7 +17,7 @@ from nlikit.data.files.printed import is_printed, unprinted
 from nlikit.data.files.sheets import as_text, cell_text
 from nlikit.errors import InputError
 
-_CODE = re.compile(r"[!-~]*\d[!-~]*")
+_CODE = re.compile(r"(?=\D*\d)[\w:#/.-]{1,100}", re.ASCII)
 _TABLE_RULE = re.compile(r"\| ?:?-{2,}:? ?\|")
 _TABLE_ROW = r"(?:^|(?<=\|))\|(?:[^|\n]+\|)+(?=[ \t\r]*$|\|)"
 # A bar with a space on both sides is part of the text.

@@ -207,7 +207,7 @@ def _holds_answers(table: pd.DataFrame, columns: Mapping[str, str]) -> bool:
 def _with_answer_columns(table: pd.DataFrame, named: Mapping[str, str]) -> dict[str, str]:
     free = [name for name in table if name not in named.values()]
     answer = (
-        named.get("hypothesis") or answer_column(table, free) or next(iter(called(free, _HYPOTHESES)), None)
+        named.get("hypothesis") or next(iter(called(free, _HYPOTHESES)), None) or answer_column(table, free)
     )
     documents = named.get("premise") or documents_column(table, free)
     texts = {"premise": documents, "hypothesis": answer}

@@ -2,7 +2,9 @@
 
 import json
 import re
+from collections.abc import Mapping
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -33,6 +35,9 @@ _METADATA = "metadata meta extrainfo attributes"
 # What holds a whole record, and what holds all of a query's records.
 _WRAPPERS = "node kwargs document source payload properties entity data"
 _LISTS = "documents sourcedocuments sourcenodes docs contexts passages chunks matches"
+_BESIDE_LISTS = (
+    "query question input answer response result data ids metadatas distances included namespace usage"
+)
 _VECTORS = "embedding embeddings sparseembedding vector vectors sparsevalues"
 # What retrievers and their stores say about a passage, as against what the passage says.
 _BOOKKEEPING = (
@@ -56,6 +61,9 @@ _REFERENCE = re.compile(
     | (?:doc|document|chunk|node|passage|id)[-_:\#/]?\d\S*""",
     re.VERBOSE | re.IGNORECASE,
 )
+
+
+_key = lru_cache(maxsize=1000)(name_key)
 
 
 def passages_of(documents: Any) -> tuple[Passage, ...]:
@@ -94,14 +102,28 @@ def is_span(value: Any) -> bool:
 def _records(documents: Any) -> list[Any]:
     if is_missing(documents) or (isinstance(documents, str) and not documents.strip()):
         return []
+    if isinstance(documents, pd.DataFrame):
+        return documents.to_dict("records")
     items = items_of(documents)
     if items is None:
-        fields = fields_of(documents) or {}
-        lists = [name for name in _named(fields, _LISTS) if items_of(fields[name]) is not None]
-        return _records(fields[lists[0]]) if lists and not _filled(fields, _TEXT) else [documents]
-    if len(items) == 1 and isinstance(items[0], list):  # The results of a batch of one query.
+        return _records_in_result(documents)
+    if len(items) == 1 and _is_list_of_records(items[0]):  # The results of a batch of one query.
         return items[0]
     return _retrieved_in(items) if items and all(map(is_span, items)) else items
+
+
+def _is_list_of_records(value: Any) -> bool:
+    return isinstance(value, list) and not any(isinstance(item, list | float) for item in value)
+
+
+def _records_in_result(result: Any) -> list[Any]:
+    """The records that a retriever's `result` lists. Any other object is itself a record."""
+    fields = fields_of(result) or {}
+    lists = [name for name in _named(fields, _LISTS) if items_of(fields[name]) is not None]
+    if not lists or _filled(fields, _TEXT):
+        return [result]
+    has_facts = set(_facts(fields)) - {lists[0], *_named(fields, _BESIDE_LISTS)}
+    return [result] if has_facts and isinstance(result, Mapping) else _records(fields[lists[0]])
 
 
 def _retrieved_in(spans: list[dict[str, Any]]) -> list[Any]:
@@ -138,8 +160,11 @@ def _passage(record: Any) -> Passage:
     fields = fields_of(record)
     if fields is not None:
         return _passage_of_record(_unwrapped(fields))
-    if isinstance(record, list | tuple) and len(record) == 2 and isinstance(record[1], float | np.floating):
-        return _passage(record[0])  # It came with its score.
+    match record:
+        case [scored, float() | np.floating()]:
+            return _passage(scored)
+        case [str(title), [*sentences]] if all(isinstance(sentence, str) for sentence in sentences):
+            return _passage({"title": title, "text": " ".join(map(str.strip, sentences))})  # As in HotpotQA.
     raise InputError(
         f"{quoted(record)} is neither a text nor a record. Give the documents as text or as a list of texts."
     )
@@ -191,8 +216,8 @@ def _facts(fields: dict[str, Any]) -> dict[str, Any]:
 
     def is_fact(key: str, field: Any) -> bool:
         names_its_class = key == "type" and isinstance(field, str) and field in _CLASS_NAMES
-        is_bookkeeping = name_key(key) in _BOOKKEEPING or _INTERNAL.fullmatch(key) or names_its_class
-        if name_key(key) in _BOOKKEEPING_NUMBERS.split() and pd.api.types.is_number(field):
+        is_bookkeeping = _key(key) in _BOOKKEEPING or _INTERNAL.fullmatch(key) or names_its_class
+        if _key(key) in _BOOKKEEPING_NUMBERS.split() and pd.api.types.is_number(field):
             return False
         return not is_bookkeeping and not is_empty(field) and _plain_text(field) != ""
 
@@ -218,7 +243,7 @@ def _plain_text(field: Any) -> str | None:
 
 def _named(fields: dict[str, Any], names: str) -> list[str]:
     """The keys of `fields` that are among `names`, in the order of those."""
-    keys = {name_key(key): key for key in fields}
+    keys = {_key(key): key for key in fields}
     return [keys[name] for name in names.split() if name in keys]
 
 

@@ -6,7 +6,8 @@ import re
 from contextlib import suppress
 from typing import Any
 
-_QUOTED = "|".join(rf"{mark}(?:[^{mark}\\\n]++|\\.)*+{mark}" for mark in "'\"")
+# A quote that is never closed matches too, or else the search would start again at each quote within it.
+_QUOTED = "|".join(rf"{mark}(?:[^{mark}\\\n]++|\\.)*+{mark}?" for mark in "'\"")
 _MISSING = r"\b(?:None|nan|null)\b"
 # NumPy puts no commas between items. The group is the gap where one belongs.
 _ITEM_END = re.compile(rf"""(?:{_QUOTED}|\}}|{_MISSING})(\s++(?=['"{{]|{_MISSING}))?""")
