@@ -184,6 +184,11 @@ def test_the_columns_that_were_read_are_always_named(caplog):
     assert (rows.columns["question"], len(rows.pairs)) == ("query", 2)
 
 
+def test_a_question_that_got_nothing_is_scored_but_a_row_of_totals_is_not():
+    table = pd.DataFrame({"query": [ASKED, ASKED, ""], "docs": [SAID, "", ""], "answer": [SAID, "", ""]})
+    assert len(labelled_rows(table.assign(label=["supported", "supported", "2"])).pairs) == 2
+
+
 def test_a_role_of_answers_makes_any_file_one_of_answers():
     table = one_row(a=TEXTS[0], b=SAID, c=ASKED, question="other", input="more")
     assert every_row(table, "premise=a,hypothesis=b").mode == "claims if long"

@@ -132,7 +132,7 @@ def labelled_rows(
     named, given = parse_columns(columns), parse_meanings(order)
     with about(_subject(source)):
         rows = _rows(_given(source, named, split), columns, required=COLUMNS if labelled else TEXT)
-        pairs = _with_text(rows.pairs)
+        pairs = _with_text(rows)
         pairs["label"] = _labels(pairs["label"], _meanings(rows, given, one_of_several))
         if split:
             pairs = only_split(pairs, split)
@@ -259,9 +259,12 @@ def _without_headers(pairs: pd.DataFrame, columns: dict[str, str]) -> pd.DataFra
     return pairs[~is_header]
 
 
-def _with_text(pairs: pd.DataFrame) -> pd.DataFrame:
+def _with_text(rows: FileRows) -> pd.DataFrame:
     """Without the rows that have no text at all, like totals."""
+    pairs = rows.pairs
     textless = _blank(pairs["premise"]) & _blank(pairs["hypothesis"])
+    if QUESTION in rows.columns:  # A question that got nothing at all is still part of the traffic.
+        textless &= _blank(pairs[QUESTION])
     if textless.any():
         warn(f"skipped {_rows_where(textless)} with neither premise nor hypothesis.")
     if textless.all():
