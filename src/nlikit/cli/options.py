@@ -44,7 +44,11 @@ File = Annotated[
     ),
 ]
 Columns = Annotated[
-    str | None, Option(metavar="MAP", help="The file's columns, like premise=a,hypothesis=b,label=y.")
+    str | None,
+    Option(
+        metavar="MAP",
+        help="The file's columns, like premise=a,hypothesis=b,label=y or documents=a,answer=b,question=c.",
+    ),
 ]
 FileLabels = Annotated[
     str | None,

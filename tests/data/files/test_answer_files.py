@@ -189,6 +189,13 @@ def test_a_question_that_got_nothing_is_scored_but_a_row_of_totals_is_not():
     assert len(labelled_rows(table.assign(label=["supported", "supported", "2"])).pairs) == 2
 
 
+def test_names_that_the_user_calls_documents_are_read_with_a_warning(caplog):
+    assert answers(one_row(source="a.pdf", answer=SAID), "documents=source") == [
+        Answer((Passage("a.pdf"),), SAID)
+    ]
+    assert "seem to be mere names, like 'a.pdf'" in caplog.text
+
+
 def test_a_role_of_answers_makes_any_file_one_of_answers():
     table = one_row(a=TEXTS[0], b=SAID, c=ASKED, question="other", input="more")
     assert every_row(table, "premise=a,hypothesis=b").mode == "claims if long"
