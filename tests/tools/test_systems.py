@@ -123,12 +123,13 @@ def test_without_the_gate_a_missing_question_or_another_reading_is_only_named(ch
 
 def test_other_folders_are_refused(checked, nlikit_command):
     old = checked("old", OLD)
-    Path(checked("cut", OLD), "check.json").write_text('{"format": 1, "answers": [')
+    cut = Path(checked("cut", OLD), "check.json")
+    cut.write_text("".join(cut.read_text().splitlines(keepends=True)[:20]))
     Path(checked("newer", OLD), "check.json").write_text('{"format": 2}')
     for other, message in [
         (RELEASED / "eval", "others from `nlikit eval`"),
         ("absent", "absent is not a whole folder from `nlikit check --out`"),
-        ("cut", "cut is not a whole folder"),
+        ("cut", "it is cut short"),
         ("newer", "Upgrade nlikit"),
     ]:
         status, _, messages = nlikit_command("compare", old, other)

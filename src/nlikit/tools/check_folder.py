@@ -1,7 +1,7 @@
 """The folder that `check --out` writes, and what a comparison needs of it."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TextIO
@@ -14,14 +14,15 @@ from nlikit.scoring.flags import FLAGGED, VERDICTS
 
 FORMAT_VERSION = 1
 RESULTS, PAGE = CHECK_FILES
+_BEFORE_ANSWERS, _AFTER_ANSWERS = ', "answers": [', "]}"
 
 
 def write_json(about: Mapping[str, Any], answers: Iterable[Mapping[str, Any]], stream: TextIO) -> None:
     """One JSON object: `about`, and then the `answers`, a line each. They are never all in memory."""
-    stream.write(json.dumps(about).removesuffix("}") + ', "answers": [')
+    stream.write(json.dumps(about).removesuffix("}") + _BEFORE_ANSWERS)
     for row, answer in enumerate(answers):
         stream.write(f"{',' if row else ''}\n{json.dumps(answer)}")
-    stream.write("\n]}\n")
+    stream.write(f"\n{_AFTER_ANSWERS}\n")
 
 
 @dataclass(frozen=True)
@@ -65,20 +66,30 @@ class CheckedSystem:
     @classmethod
     def load(cls, folder: str | Path, name: str) -> "CheckedSystem":
         try:
-            text = (Path(folder).expanduser() / RESULTS).read_text(encoding="utf-8")
-            stored = json.loads(text, object_hook=_without_evidence)
-            if stored["format"] > FORMAT_VERSION:
-                raise InputError(f"it has format version {stored['format']}. Upgrade nlikit")
-            return cls.of(name, stored, stored["answers"])
+            with (Path(folder).expanduser() / RESULTS).open(encoding="utf-8") as file:
+                about, answers = _read_json(file)
+                if about["format"] > FORMAT_VERSION:
+                    raise InputError(f"it has format version {about['format']}. Upgrade nlikit")
+                return cls.of(name, about, answers)
         except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
             raise InputError(f"{name} is not a whole folder from `nlikit check --out`: {error}.") from error
 
 
-def _without_evidence(record: dict[str, Any]) -> dict[str, Any]:
-    """The evidence is most of a large file, so it is dropped as it is read."""
-    if "evidence" in record and "verdict" in record:
-        return {key: record.get(key) for key in ("text", "verdict", "support")}
-    return record
+def _read_json(file: TextIO) -> tuple[dict[str, Any], Iterable[dict[str, Any]]]:
+    """What `write_json` was given. JSON that is laid out in another way is read whole."""
+    first = file.readline().rstrip()
+    if first.endswith(_BEFORE_ANSWERS):
+        return json.loads(first + _AFTER_ANSWERS), _answers_by_line(file)
+    stored = json.loads(first + file.read())
+    return stored, stored.get("answers", [])
+
+
+def _answers_by_line(file: TextIO) -> Iterator[dict[str, Any]]:
+    for line in map(str.rstrip, file):
+        if line == _AFTER_ANSWERS:
+            return
+        yield json.loads(line.removesuffix(","))
+    raise ValueError("it is cut short")
 
 
 def _row(answer: Mapping[str, Any]) -> dict[str, Any]:
