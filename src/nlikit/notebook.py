@@ -2,6 +2,7 @@
 
 import ast
 import sys
+import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,7 @@ def start(
         check_parameters(shell.user_ns["In"])
     show_notices()
     keep_freed_memory()
+    warnings.filterwarnings("ignore", "IProgress not found")  # Progress as plain text will do.
     return Study(profile, mode=mode, data_dir=data_dir, seeds=seeds, chapter=chapter)
 
 

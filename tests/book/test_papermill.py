@@ -134,8 +134,12 @@ def test_a_replayed_notebooks_warnings_are_shown_and_its_kernel_ends_uninterrupt
 
     monkeypatch.setattr(LocalProvisioner, "send_signal", spy)
     code = f"""import atexit, pathlib, warnings
+from nlikit.notebook import start
+start("demo", "replay", None, None)
+import tqdm.auto
 atexit.register(pathlib.Path({str(tmp_path / "ended")!r}).touch)
 warnings.warn("Mind the gap.")"""
     book._run(one_cell(tmp_path / "page.ipynb", code), {"mode": "replay"})
-    assert "UserWarning: Mind the gap." in capfd.readouterr().err
+    messages = capfd.readouterr().err
+    assert "UserWarning: Mind the gap." in messages and "IProgress" not in messages
     assert signal.SIGINT not in signals and (tmp_path / "ended").exists()
