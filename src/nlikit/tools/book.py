@@ -114,7 +114,7 @@ def _copy_project(root: Path, target: Path, skip: tuple[str, ...] = ()) -> None:
 class _QuietShutdown(AsyncKernelManager):
     """Jupyter interrupts a kernel before it stops it, and the kernel may report that as an error."""
 
-    async def shutdown_kernel(self, now: bool = False, restart: bool = False) -> None:
+    async def shutdown_kernel(self, now: bool = False, restart: bool = False) -> None:  # type: ignore[override]
         await self.request_shutdown(restart)
         await self.finish_shutdown(restart=restart)
 

@@ -82,7 +82,7 @@ def train(
     models = {role: settings.pop(role, None) for role in AugmenterModels.model_fields}
     ways = augmenters(augment, vectors, models) if augment else []
     given = {name: value for name, value in settings.items() if value is not None}
-    training = Training(**{"precision": "mixed"} | given)
+    training = Training(precision="mixed").replace(**given)
     study = Results(data_dir=data)
     splits = Splits(Corpora(data), train, dev, test, limit, columns, file_labels)
     splits.note_choosing_on_tests(splits.dev)
