@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 import tiny
 
-from nlikit.chapters.merge import Performance, claims
+from nlikit.chapters.merge import Performance, claims, trained_on
 from nlikit.data.pairs import even_sample
 from nlikit.errors import InputError
 from nlikit.runs.plan import planned
@@ -72,6 +72,20 @@ def test_dev_sets_are_merged_as_the_training_sets_are(study):
     assert run.dev.tables == (study.dev("DNLI"), study.dev("MNLI"))
     assert set(run.data.load(study).label[:12]) == {"entailment", "non-entailment"}
     assert study.trained_on(base, ["MNLI"], {}) == base
+
+
+def test_only_a_small_sample_is_repeated_to_reach_the_least_steps(study):
+    chapter = study.profile.merge.replace(rows={"ANLI": 200, "MNLI": 1000}, least_steps=30)
+    base = study.baseline("DAM")  # Two passes, in batches of 64.
+    mixtures = [["ANLI"], ["MNLI"], ["MNLI", "ANLI"], ["SNLI", "ANLI"]]
+    assert [trained_on(study, chapter, base, names).training.epochs for names in mixtures] == [8, 2, 2, 2]
+
+
+def test_the_chapter_may_take_more_dev_rows_than_the_profile(study):
+    chapter, base, corpora = study.profile.merge, study.baseline("DAM"), ["MNLI", "DNLI"]
+    assert trained_on(study, chapter, base, corpora) == study.trained_on(base, corpora, chapter.rows)
+    run = trained_on(study, chapter.replace(dev_rows=250), base, corpora)
+    assert [(rows.name, rows.size) for rows in run.dev.tables] == [("DNLI", 250), ("MNLI", 250)]
 
 
 def test_an_even_sample_takes_all_of_a_small_subset_and_shares_out_the_rest():

@@ -3,6 +3,7 @@
 `Merged` joins corpora, and weighs them by size or by the `Performance` of a model on each alone.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from functools import partial
 from statistics import fmean
@@ -12,7 +13,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, PositiveInt
 
-from nlikit.data.evalset import STRESS
+from nlikit.data.evalset import ORIGINAL, STRESS
 from nlikit.report.papers import paper_table
 from nlikit.report.prose import listed
 from nlikit.report.replication import Replication, claim, paper_effect
@@ -22,6 +23,7 @@ from nlikit.runs.predictors import Predictor, score
 from nlikit.runs.profile import ComparingSection, Size
 from nlikit.runs.results import Results
 from nlikit.runs.rows import Counts, EvalSetSpec, Merged, Rows, Weighting
+from nlikit.runs.run import Run
 from nlikit.runs.study import Study
 from nlikit.scoring.comparison import mean_difference
 from nlikit.scoring.scores import Scorecard
@@ -36,6 +38,29 @@ class MergeChapter(ComparingSection):
     ensemble: tuple[str, ...] = Field(min_length=2)
     # How often each ensemble is built, from runs with seeds of their own.
     ensembles: PositiveInt = 1
+    # Of each corpus, in place of the profile's. Many are needed to tell a weak model from a guess.
+    dev_rows: PositiveInt | None = None
+    # A run that would take fewer steps makes more passes, so that a small corpus can be learnt.
+    least_steps: PositiveInt | None = None
+
+
+def dev_set(study: Study, chapter: MergeChapter, name: str) -> EvalSetSpec:
+    """The dev rows of the corpus `name`, as many as the `chapter` takes."""
+    return study.dev(name).replace(size=chapter.dev_rows or study.profile.dev_rows)
+
+
+def trained_on(study: Study, chapter: MergeChapter, run: Run, corpora: Sequence[str]) -> Run:
+    """`run` on the `chapter`'s samples of the training and dev rows of `corpora`, for enough steps."""
+    run = study.trained_on(run, corpora, chapter.rows)
+    dev_sets = tuple(dev_set(study, chapter, name) for name in ORIGINAL if name in corpora)
+    run = run.replace(dev=Merged(tables=dev_sets) if len(dev_sets) > 1 else dev_sets[0])
+
+    sizes = [size for name, size in chapter.rows.items() if size and name in corpora]
+    if not chapter.least_steps or len(sizes) < len(corpora):  # A whole corpus has steps enough.
+        return run
+    steps_a_pass = math.ceil(sum(sizes) / run.training.batch)
+    passes = math.ceil(chapter.least_steps / steps_a_pass)
+    return run.replace(training=run.training.replace(epochs=passes)) if passes > run.training.epochs else run
 
 
 class Performance(Weighting):
