@@ -51,14 +51,14 @@ def dev_set(study: Study, chapter: MergeChapter, name: str) -> EvalSetSpec:
 
 def trained_on(study: Study, chapter: MergeChapter, run: Run, corpora: Sequence[str]) -> Run:
     """`run` on the `chapter`'s samples of the training and dev rows of `corpora`, for enough steps."""
-    run = study.trained_on(run, corpora, chapter.rows)
+    sizes: dict[str, int] = {name: size for name, size in chapter.rows.items() if size and name in corpora}
+    run = study.trained_on(run, corpora, sizes)
     dev_sets = tuple(dev_set(study, chapter, name) for name in ORIGINAL if name in corpora)
     run = run.replace(dev=Merged(tables=dev_sets) if len(dev_sets) > 1 else dev_sets[0])
 
-    sizes = [size for name, size in chapter.rows.items() if size and name in corpora]
     if not chapter.least_steps or len(sizes) < len(corpora):  # A whole corpus has steps enough.
         return run
-    steps_a_pass = math.ceil(sum(sizes) / run.training.batch)
+    steps_a_pass = math.ceil(sum(sizes.values()) / run.training.batch)
     passes = math.ceil(chapter.least_steps / steps_a_pass)
     return run.replace(training=run.training.replace(epochs=passes)) if passes > run.training.epochs else run
 
