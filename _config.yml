@@ -32,5 +32,9 @@ sphinx:
     nb_merge_streams: true
     nb_code_prompt_show: Show the code
     nb_code_prompt_hide: Hide the code
+    # The copy button takes the commands of a block, without their prompts and their output.
+    copybutton_prompt_text: '\$ |>>> |\.\.\. '
+    copybutton_prompt_is_regexp: true
+    copybutton_line_continuation_character: \
     html_static_path: [book/static]
     html_css_files: [book.css]

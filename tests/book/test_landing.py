@@ -1,16 +1,25 @@
+import re
+import shlex
+from pathlib import Path
+
 import nbformat
+import pytest
 import tiny
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
 from nlikit import report
-from nlikit.report.landing import Chapter, claim_count, effect_plot, fill_landing_page, forest, headlines
-from nlikit.report.table import Effect, Headline, Judgement, Mark, metadata
+from nlikit.report.landing import Chapter, claim_count, claim_table, effect_plot, fill_landing_page, headlines
+from nlikit.report.prose import AT_CHANCE
+from nlikit.report.replication import FINISHED, SCRATCH
+from nlikit.report.table import Effect, Headline, Judgement, metadata
+from nlikit.runs.profile import bundled_project
 from nlikit.scoring.scores import TrainedRun
+from nlikit.study import Study
 
 GOLD = ["entailment", "neutral"] * 50
 
 
-def test_the_page_gathers_the_chapters_findings_and_counts_each_setting(tmp_path):
+def test_the_page_gathers_the_chapters_findings(tmp_path):
     cards = {
         name: tiny.card(GOLD, GOLD[:right] + ["contradiction"] * (100 - right), name="RTE")
         for name, right in {"control": 50, "better": 80}.items()
@@ -33,23 +42,50 @@ def test_the_page_gathers_the_chapters_findings_and_counts_each_setting(tmp_path
 
     fill_landing_page(page, [tmp_path / "two.ipynb"])
     text = page.read_text()
-    assert "Of the papers' 1 claims, **0** are undecided wherever they were tested." in text
-    assert "tested in the papers' way, the verdict here is “holds” for **1**." in text
-    assert text.startswith("- It **works**. [Chapter 2](two.ipynb)") and "synthetic" not in text
-    assert (
-        'href="two.html#claim-it-helps">holds</a>†' in text and 'id="claim-it-helps"' in claims._repr_html_()
+    assert "Of the papers' 1 claims, **1** holds." in text and "gpu" not in text
+    assert text.startswith("- It **works**. ([Chapter 2](two.ipynb))") and "synthetic" not in text
+    (row,) = re.findall("<tr><td>It helps.*?</tr>", text)
+    assert re.findall(r'claim-it-helps">(.*?)</a>(†?)', row) == [("holds", "†"), ("undecided", "")]
+    assert 'id="claim-it-helps"' in claims._repr_html_() and (tmp_path / "effects.png").stat().st_size > 1000
+
+
+def test_the_page_takes_one_sentence_with_one_figure_from_the_chapters_that_it_names():
+    long = (
+        "**Title.** It raises RTE by 3.4 points [−0.1, 4.1] under v1.5. It lowers SICK (−1.0 [−2.0, −0.5])."
     )
-    assert (
-        "tested on a finished model, the verdict here is “undecided” for **1**" in text
-        and (tmp_path / "effects.png").stat().st_size > 1000
+    chapters = [Chapter(f"{number}. Title", "a.ipynb", [], [], [long]) for number in (1, 10)]
+    assert headlines(chapters, ["10"]) == (
+        "- **Title.** It raises RTE by 3.4 points under v1.5. ([Chapter 10](a.ipynb))"
     )
 
 
-def test_the_forest_puts_each_mark_where_its_figure_is():
-    found = Judgement("<b>", "", "holds", mark=Mark(5, -2.5, 9, paper=-5))
-    drawn = forest({("1. One", "one.html"): [found]})
-    assert 'x1="37.5%" x2="95.0%"' in drawn and 'cx="75.0%"' in drawn and '<svg x="25.0%"' in drawn
-    assert "+10" in drawn and "&lt;b&gt;" in drawn
+def test_the_page_says_once_that_a_control_at_chance_needs_the_gpu_profile():
+    verdicts = [Judgement(claim, "+9.0", "no verdict", remarks=[f"{AT_CHANCE} on RTE"]) for claim in "<>"]
+    table = claim_table([Chapter("2. Title", "two.ipynb", [], verdicts, [])])
+    assert table.count("no verdict</a>‡") == 2 and table.count("$ nlikit book --profile gpu --live") == 1
+    assert "+9.0" not in table and "<td>&lt;</td>" in table
+
+
+def test_the_heat_map_puts_no_star_on_a_zero():
+    changes = {"RTE": (0.4, True), "DIAG": (-0.3, True), "SICK": (-0.4, False), "SciTail": (-2.6, True)}
+    effects = [Effect("a", "control", name, *change, False) for name, change in changes.items()]
+    axes = effect_plot([Chapter("3. Title", "three.ipynb", effects, [], [])]).figure.axes[0]
+    assert [text.get_text() for text in axes.texts] == ["+.4*", "−.3*", "0", "−3*"]
+
+
+def test_the_first_pages_command_runs_as_printed(shared, tmp_path, monkeypatch, nlikit_command):
+    book = bundled_project() / "book"
+    (line,) = re.findall(r"^\$ (nlikit .*)$", (book / "index.md").read_text("utf-8"), re.M)
+    assert line in (book / "manual/start.md").read_text("utf-8")
+    _, *arguments = shlex.split(line)
+    assert arguments[1] in Study("cpu").profile.benchmark.checkpoints
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("NLIKIT_DATA", str(shared / "data"))
+    tiny.save(tiny.classifier(), Path(arguments[1]))  # A folder of that name stands in for the download.
+
+    status, printed, messages = nlikit_command(*arguments)
+    assert status == 0 and "Left out" not in messages and printed.count("200 of ") == 6
+    assert "nlikit eval " in Path("results/report.html").read_text("utf-8")
 
 
 def test_a_generated_book_says_so_before_its_findings():
@@ -75,15 +111,24 @@ def test_runs_that_have_not_learnt_give_no_effect():
     assert not report.effects(cards, against="collapsed").found
 
 
-def test_a_claim_counts_as_undecided_only_if_no_setting_decides_it():
-    verdicts = {"A": ["undecided", "holds"], "B": ["undecided", "undecided"], "C": ["undecided"]}
-    found = [
+@pytest.mark.parametrize(
+    ("verdicts", "counted"),
+    [
+        (["undecided", "holds"], "hold"),
+        (["no verdict", "reversed"], "are reversed"),
+        (["holds", "reversed"], "depend on the setting"),
+        (["no verdict", "undecided"], "are undecided"),
+        (["no verdict"], "have no verdict"),
+    ],
+)
+def test_a_claim_is_counted_once_by_the_settings_that_decide_it(verdicts, counted):
+    judgements = [
         Judgement(claim, "", verdict, setting=setting)
-        for claim, given in verdicts.items()
-        for verdict, setting in zip(given, ["from scratch", "on a finished model"], strict=False)
+        for claim in "AB"
+        for verdict, setting in zip(verdicts, [SCRATCH, FINISHED], strict=False)
     ]
-    count = claim_count([Chapter("2. Title", "two.ipynb", [], found, [])])
-    assert count.startswith("Of the papers' 3 claims, **2** are undecided")
+    count = claim_count([Chapter("2. Title", "two.ipynb", [], judgements, [])])
+    assert count == f"Of the papers' 2 claims, **2** {counted}."
 
 
 def test_a_second_stage_is_told_apart_on_the_first_page():

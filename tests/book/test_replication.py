@@ -5,6 +5,7 @@ import tiny
 
 import nlikit
 from nlikit import report
+from nlikit.data.evalset import STRESS
 from nlikit.scoring.comparison import Difference
 from nlikit.scoring.metrics import has_learnt
 from nlikit.scoring.scores import Scorecard
@@ -20,8 +21,8 @@ GOLD = ["entailment"] * 100
         ((1, 3), 5, "holds but less than in the paper"),
         ((-3, -1), 5, "reversed"),
         ((-1, 3), 5, "smaller than the paper's"),
-        ((-1, 6), 5, "undecided could have found 4.5"),
-        ((-1, 3), None, "undecided could have found 4.5"),
+        ((-1, 6), 5, "undecided these runs could miss an effect below 4.5"),
+        ((-1, 3), None, "undecided these runs could miss an effect below 4.5"),
         ((1, 3), -0.1, "no verdict the paper's own table does not show it"),
         ((1, 3), 0.03, "no verdict the paper's own table does not show it"),
     ],
@@ -81,13 +82,38 @@ def test_a_model_has_learnt_if_it_beats_a_constant_and_uses_every_label(right, l
     assert has_learnt(np.concatenate([np.arange(100) < count for count in right]), gold) == learnt
 
 
-def test_a_control_at_chance_is_named_and_kept_out_of_the_headline():
-    cards = {"control": scores(102), "better": scores(150)}
-    paper = pd.DataFrame({"RTE": {"control": 64, "better": 70}})
-    table = report.verdicts([report.claim("It helps", cards, ["better"], ["RTE"], paper=paper)], scores(1))
-    assert "holds the control is no better than chance on RTE" in str(table.cells.verdict.item())
-    assert report.finding("It", cards, ["better"], ["RTE"], paper=paper) == ""
-    assert "raises RTE by 24.0" in report.finding("It", cards, ["better"], ["RTE"], paper=paper - 14)
+@pytest.mark.parametrize("right", [60, 104, 150])
+def test_a_control_at_chance_gives_no_verdict_and_no_finding(right):
+    cards = {"control": scores(102), "new": scores(right)}
+    paper = pd.DataFrame({"RTE": {"control": 64, "new": 70}})
+    table = report.verdicts([report.claim("It helps", cards, ["new"], ["RTE"], paper=paper)], scores(1))
+    assert str(table.cells.verdict.item()) == "no verdict the control is no better than chance on RTE"
+    finding = report.finding("It", cards, ["new"], ["RTE"], paper=paper)
+    assert finding == "It cannot be judged, since the control is no better than chance on RTE."
+
+
+def test_a_set_that_defeats_the_papers_control_too_still_gives_a_verdict():
+    cards = {"control": scores(102), "new": scores(150)}
+    paper = pd.DataFrame({"RTE": {"control": 50, "new": 56}})
+    assert report.claim("It helps", cards, ["new"], ["RTE"], paper=paper).verdict == "holds"
+    assert "raises the score on RTE by 24.0" in report.finding("It", cards, ["new"], ["RTE"], paper=paper)
+
+
+@pytest.mark.parametrize(("right", "verdict"), [(102, "no verdict"), (140, "holds")])
+def test_a_control_at_chance_on_an_average_is_caught_too(right, verdict):
+    def card(count):
+        return Scorecard(scores(count, name=name).sets[name] for name in STRESS)
+
+    paper = pd.DataFrame({"ST": {"control": 64, "new": 70}})
+    cards = {"control": card(right), "new": card(180)}
+    assert report.claim("It helps", cards, ["new"], ["ST"], paper=paper).verdict == verdict
+
+
+def test_a_headline_says_when_its_methods_were_not_run():
+    nothing = report.finding("It", {"control": scores(102)}, ["new"], ["RTE"])
+    headline = report.headline("**Title.**", nothing)
+    assert "were not run" in headline.markdown and "chance" not in headline.markdown
+    assert not headline.is_headline
 
 
 def test_each_setting_has_its_own_verdict():
@@ -107,10 +133,11 @@ def test_a_headline_follows_its_tables_rule_and_names_every_detected_cost():
     names = ["RTE", "SICK", "SciTail", "SNLI"]
     cards = {"control": card(150, 150, 150, 150), "new": card(156, 150, 120, 150)}
     alone = report.finding("It", cards, ["new"], ["RTE"])
-    assert "raises RTE" in alone and "It lowers SciTail" in alone
+    assert "raises the score on RTE" in alone and "It lowers SciTail" in alone
     assert not report.difference_table(cards, names).cells.RTE.new.text.endswith("*")
     text = report.finding("It", cards, ["new"], ["RTE"], columns=names)
-    assert text.startswith("It does not detectably change RTE") and "It lowers SciTail (−15.0" in text
+    assert text.startswith("It seems to raise the score on RTE by 3.0") and "could be chance" in text
+    assert "It lowers SciTail (−15.0" in text
 
 
 @pytest.mark.parametrize(("effect", "rows", "seeds"), [(1, 0, 10), (0.5, 0, 34), (1, 0.2, None)])

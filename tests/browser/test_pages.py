@@ -92,6 +92,34 @@ def test_the_readme_quotes_the_landing_page(tab):
     assert quoted and " ".join(quoted).replace("**", "") in opened(tab, "book/index").inner_text("article")
 
 
+def test_the_first_page_opens_with_five_findings_of_one_figure_each(tab):
+    findings = opened(tab, "book/index").locator("#what-the-book-found li").all_inner_texts()
+    assert [len(re.findall(r"\d\.\d\b", finding)) for finding in findings] == [1] * 5
+
+
+def test_the_heat_maps_numbers_can_be_read_on_a_phone(tab):
+    picture = opened(tab, "book/index", "phone").locator("figure.wide img")
+    pixels_a_point = picture.bounding_box()["width"] / (8.2 * 72)
+    assert 7.5 * pixels_a_point > 10
+
+
+@pytest.mark.parametrize("page", ["notebooks/02_debias", "notebooks/03_augment"])
+def test_on_a_phone_each_cell_of_a_claim_shows_its_own_heading(tab, page):
+    headings = opened(tab, page).locator("table.verdicts thead th").all_inner_texts()[1:]
+    cells = opened(tab, page, "phone").locator("table.verdicts tbody tr").first.locator("td")
+    shown = cells.evaluate_all("cells => cells.map(cell => getComputedStyle(cell, '::before').content)")
+    assert shown == [f'"{heading}"' for heading in headings]
+    expect(tab.locator("table.verdicts thead")).to_be_hidden()
+
+
+def test_the_copy_button_leaves_the_prompts_out(tab):
+    opened(tab, "book/index").evaluate("addEventListener('copy', event => copied = event.target.value)")
+    block = tab.locator("#how-to-start .highlight")
+    block.hover()
+    block.locator("button.copybtn").click()
+    assert tab.evaluate("copied").splitlines() == block.inner_text().replace("$ ", "").strip().splitlines()
+
+
 @pytest.mark.parametrize("width", ["phone", "tablet"])
 @pytest.mark.parametrize(("button", "link"), [("primary", "Getting started"), ("secondary", "Things to try")])
 def test_the_menu_and_the_contents_open(tab, width, button, link):

@@ -22,7 +22,7 @@ from nlikit.runs.predictors import Checkpoint
 from nlikit.runs.profile import ComparingSection, Size
 from nlikit.runs.run import Architecture, Run
 from nlikit.runs.study import Study
-from nlikit.scoring.comparison import mean_difference, on_shared_rows, ranked
+from nlikit.scoring.comparison import change, mean_difference, on_shared_rows, ranked
 from nlikit.scoring.correlation import SetPairs, correlation
 from nlikit.scoring.scores import Scorecard
 from nlikit.spec import Spec
@@ -170,9 +170,13 @@ def gaps(card: Scorecard, system: str, wide: float = 8) -> Prose:
 
 def conclusion(model: str, card: Scorecard) -> Prose:
     weakest, average = min(ADVERSARIAL, key=lambda name: card[name].score), card["adversarial"]
+    gap = change(average, card["MNLI"])
+    side, size = ("lower", gap) if gap.difference >= 0 else ("higher", gap.times(-1))
     published = paper_table(3).adversarial["RoBERTa-large"]
     return headline(
-        f"**Benchmark.** {model} scores {number(card['MNLI'].score)} on MNLI, and",
+        f"**Shortcuts.** The model {model} scores {number(size.difference)} points {interval(size.ci)}",
+        f"{side} on tests that are built to mislead it than on the ordinary pairs of MNLI.",
+        f"It scores {number(card['MNLI'].score)} on MNLI, and",
         f"{number(card[weakest].score)} on its weakest adversarial set, {glossed(weakest)}.",
         f"Its adversarial average is {number(average.score)} {interval(average.ci)}"
         + (f", where the paper has {number(published)}" if model == "roberta-large-mnli" else "")

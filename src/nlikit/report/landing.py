@@ -1,12 +1,11 @@
 """The landing page, filled from the chapters that have just run: their headlines, claims and effects."""
 
-import math
 import os
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from html import escape
-from itertools import starmap
 from pathlib import Path
 from typing import Any
 
@@ -17,13 +16,35 @@ import pandas as pd
 from nlikit.cache import digest
 from nlikit.data.evalset import ADVERSARIAL, SET_NAMES
 from nlikit.report.plots import BLUE, VERMILION, Plot, panels
-from nlikit.report.prose import listed
-from nlikit.report.replication import FINISHED, UNDECIDED, VERDICTS
-from nlikit.report.table import Effect, Headline, Judgement, Mark, findings_in, number, origin, spoken, titled
+from nlikit.report.prose import AT_CHANCE, listed
+from nlikit.report.replication import FINISHED, NO_VERDICT, SCRATCH, SMALLER, UNDECIDED
+from nlikit.report.table import (
+    Effect,
+    Headline,
+    Judgement,
+    findings_in,
+    number,
+    origin,
+    spoken,
+    titled,
+    without_codes,
+)
 
 PICTURE = "effects.png"
 
 _FULL_COLOUR = 12  # points
+_INTERVAL = re.compile(r" \[[−\d.]+, [−\d.]+\]")
+_TITLE_AND_SENTENCE = re.compile(r"(\*\*.+?\*\* )?.+?(\.(?=\s)|$)", re.DOTALL)
+_MIXED = "mixed"
+# How the count speaks of one claim, and of several.
+_COUNTED = {
+    "holds": ("holds", "hold"),
+    "reversed": ("is reversed", "are reversed"),
+    SMALLER: ("has a smaller effect than in the paper", "have a smaller effect than in the paper"),
+    _MIXED: ("depends on the setting", "depend on the setting"),
+    UNDECIDED: ("is undecided", "are undecided"),
+    NO_VERDICT: ("has no verdict", "have no verdict"),
+}
 
 
 @dataclass(frozen=True)
@@ -45,12 +66,24 @@ class Chapter:
             [finding.text for finding in found if isinstance(finding, Headline)],
         )
 
+    @property
+    def number(self) -> str:
+        return self.title.partition(".")[0]
+
+    @property
+    def claims(self) -> dict[str, dict[str, Judgement]]:
+        """Each claim's verdict in each setting."""
+        claims: dict[str, dict[str, Judgement]] = {}
+        for judgement in self.verdicts:
+            claims.setdefault(judgement.claim, {})[judgement.setting or SCRATCH] = judgement
+        return claims
+
 
 def effect_plot(chapters: Sequence[Chapter]) -> Plot | None:
     from matplotlib.colors import LinearSegmentedColormap
 
     table = pd.DataFrame(
-        {"chapter": chapter.title.partition(".")[0] + ", finished" * effect.second_stage} | effect._asdict()
+        {"chapter": chapter.number + ", finished" * effect.second_stage} | effect._asdict()
         for chapter in chapters
         for effect in chapter.effects
     )
@@ -68,11 +101,7 @@ def effect_plot(chapters: Sequence[Chapter]) -> Plot | None:
     for (row, column), value in np.ndenumerate(differences):
         sure, depth = bool(significant.iloc[row, column]), value / _FULL_COLOUR
         ink = "w" if depth > 0.7 else "k" if sure or abs(depth) > 0.4 else "#555555"
-        text = (
-            "·"
-            if np.isnan(value)
-            else number(value, signed=True, digits=0).replace("+0", "0") + ("*" if sure else "")
-        )
+        text = _in_a_square(value, sure)
         axes.text(column, row, text, ha="center", va="center", size=7.5, color=ink, weight=400 + 300 * sure)
     groups = rows.droplevel("method")
     for row in np.flatnonzero(~groups.duplicated())[1:]:
@@ -97,31 +126,91 @@ def effect_plot(chapters: Sequence[Chapter]) -> Plot | None:
     )
 
 
+def _in_a_square(difference: float, significant: bool) -> str:
+    """In whole points, unless that would put a star on 0."""
+    if np.isnan(difference):
+        return "·"
+    if round(difference):
+        return number(difference, signed=True, digits=0) + "*" * significant
+    return number(difference, signed=True).replace("0.", ".") + "*" if significant else "0"
+
+
 def claim_count(chapters: Sequence[Chapter]) -> str:
-    by_claim, by_setting = defaultdict(set), defaultdict(list)
-    for chapter in chapters:
-        for found in chapter.verdicts:
-            by_claim[chapter.title, found.claim].add(found.verdict)
-            by_setting[FINISHED if found.setting == FINISHED else "in the papers' way"].append(found.verdict)
-
-    def tally(setting: str, verdicts: list[str]) -> str:
-        counts = (f"“{one}” for **{verdicts.count(one)}**" for one in VERDICTS if one in verdicts)
-        return f"Of the {len(verdicts)} that were tested {setting}, the verdict here is {listed(counts)}."
-
-    undecided = list(by_claim.values()).count({UNDECIDED})
-    total = f"Of the papers' {len(by_claim)} claims, **{undecided}** are undecided wherever they were tested."
-    return " ".join([total, *starmap(tally, by_setting.items())])
-
-
-def claim_plot(chapters: Sequence[Chapter]) -> str:
-    pages = {(one.title, one.link.removesuffix(".ipynb") + ".html"): one.verdicts for one in chapters}
-    return f"```{{raw}} html\n{forest(pages)}\n```"
-
-
-def headlines(chapters: Sequence[Chapter]) -> str:
-    lines = [
-        f"- {text} [Chapter {chapter.title.partition('.')[0]}]({chapter.link})"
+    """Each claim is counted once, by the settings that decide it."""
+    counts = Counter(
+        _overall({judgement.verdict for judgement in settings.values()})
         for chapter in chapters
+        for settings in chapter.claims.values()
+    )
+    parts = (
+        f"**{counts[kind]}** {one if counts[kind] == 1 else several}"
+        for kind, (one, several) in _COUNTED.items()
+        if counts[kind]
+    )
+    return f"Of the papers' {counts.total()} claims, {listed(parts)}."
+
+
+def _overall(verdicts: set[str]) -> str:
+    if decided := verdicts - {UNDECIDED, NO_VERDICT}:
+        return _MIXED if len(decided) > 1 else decided.pop()
+    return UNDECIDED if UNDECIDED in verdicts else NO_VERDICT
+
+
+def _needs_a_larger_model(judgement: Judgement) -> bool:
+    return any(remark.startswith(AT_CHANCE) for remark in judgement.remarks)
+
+
+def claim_table(chapters: Sequence[Chapter]) -> str:
+    """A row a claim, with its settings side by side, and a note on the marks that it uses."""
+    headings = "".join(f"<th>{name.capitalize()}</th>" for name in ("claim", "paper", SCRATCH, FINISHED))
+    rows = "".join(row for chapter in chapters if chapter.verdicts for row in _rows(chapter))
+    table = f'<table class="claims"><thead><tr>{headings}</tr></thead><tbody>{rows}</tbody></table>'
+    judgements = [judgement for chapter in chapters for judgement in chapter.verdicts]
+    parts = [f"```{{raw}} html\n{table}\n```"]
+    if any(judgement.provisional and judgement.verdict != NO_VERDICT for judgement in judgements):
+        parts.append("† This verdict rests on one training run of each method.")
+    if any(map(_needs_a_larger_model, judgements)):
+        parts += [
+            "‡ The model that the method is compared with does no better than chance on a test set of the "
+            "claim, so the test could not have shown the effect. These claims need the larger models of the "
+            "`gpu` profile:",
+            "```console\n$ nlikit book --profile gpu --live\n```",
+        ]
+    return "\n\n".join(parts)
+
+
+def _rows(chapter: Chapter) -> Iterator[str]:
+    page = chapter.link.removesuffix(".ipynb") + ".html"
+    yield f'<tr><th colspan="4"><a href="{page}">{escape(chapter.title)}</a></th></tr>'
+    for claim, settings in chapter.claims.items():
+        paper = next(iter(settings.values())).paper
+        cells = {"paper": escape(paper) if paper != "–" else ""}
+        for setting in (SCRATCH, FINISHED):
+            cells[setting] = _verdict(settings[setting], page) if setting in settings else ""
+        row = "".join(f'<td data-heading="{heading}">{text}</td>' for heading, text in cells.items())
+        yield f"<tr><td>{escape(without_codes(claim))}</td>{row}</tr>"
+
+
+def _verdict(judgement: Judgement, page: str) -> str:
+    tone = judgement.verdict if judgement.verdict in ("holds", "reversed") else ""
+    link = f'<a class="verdict {tone}" href="{page}#{judgement.anchor}">{judgement.verdict}</a>'
+    if judgement.verdict == NO_VERDICT:
+        return link + "‡" * _needs_a_larger_model(judgement)
+    return f"{link}{'†' * judgement.provisional} <small>{escape(judgement.measured)}</small>"
+
+
+def in_brief(headline: str) -> str:
+    """Its title and its first sentence, without the interval."""
+    opening = _TITLE_AND_SENTENCE.match(_INTERVAL.sub("", headline))
+    return opening[0] if opening else ""
+
+
+def headlines(chapters: Sequence[Chapter], numbers: Sequence[str] = ()) -> str:
+    """A line for the headline of each of the chapters `numbers`, or else of every chapter."""
+    lines = [
+        f"- {in_brief(text)} ([Chapter {chapter.number}]({chapter.link}))"
+        for chapter in chapters
+        if not numbers or chapter.number in numbers
         for text in chapter.headlines
     ]
     synthetic = any(effect.synthetic for chapter in chapters for effect in chapter.effects)
@@ -133,11 +222,13 @@ def headlines(chapters: Sequence[Chapter]) -> str:
 
 
 def fill_landing_page(page: Path, notebooks: Sequence[Path]) -> None:
-    """Replace the comments `<!-- headlines -->`, `count`, `claims` and `effects`, where it has them."""
+    """Replace the comments `<!-- headlines -->`, `count`, `claims` and `effects`, where `page` has them.
+
+    `<!-- headlines 1 4 -->` takes those of chapters 1 and 4 alone. `notebooks` must have been executed.
+    """
     links = [Path(os.path.relpath(path, page.parent)).as_posix() for path in notebooks]
     chapters = [Chapter.of(nbformat.read(path, 4), link) for path, link in zip(notebooks, links, strict=True)]
-    parts = {"headlines": headlines(chapters), "count": claim_count(chapters), "claims": claim_plot(chapters)}
-    parts["effects"] = ""
+    parts = {"count": claim_count(chapters), "claims": claim_table(chapters), "effects": ""}
     if plot := effect_plot(chapters):
         # The README shows a committed copy, and a test tells by this hash whether that is still true.
         shown = [
@@ -145,65 +236,10 @@ def fill_landing_page(page: Path, notebooks: Sequence[Path]) -> None:
         ]
         plot.figure.savefig(page.with_name(PICTURE), dpi=150, metadata={"Comment": digest(shown)})
         alt = "A heat map of each method's effect on each test set"
-        parts["effects"] = f":::{{figure}} {PICTURE}\n:alt: {alt}\n:width: 100%\n\n{plot.caption}\n:::"
+        options = f":alt: {alt}\n:width: 100%\n:figclass: wide"
+        parts["effects"] = f":::{{figure}} {PICTURE}\n{options}\n\n{plot.caption}\n:::"
     text = page.read_text(encoding="utf-8")
+    text = re.sub(r"<!-- headlines([ \d]+)-->", lambda asked: headlines(chapters, asked[1].split()), text)
     for name, part in parts.items():
         text = text.replace(f"<!-- {name} -->", part)
     page.write_text(text, encoding="utf-8")
-
-
-_LONGEST_AXIS = 20  # points
-_KEY = (
-    '<p class="key"><span><span class="ours">●</span> ours, with its 95% interval</span> '
-    '<span><span class="paper">◆</span> the paper’s</span> <span>† one seed</span> '
-    "<span>A value beyond the axis stands at its end.</span></p>"
-)
-
-
-def forest(chapters: Mapping[tuple[str, str], Sequence[Judgement]]) -> str:
-    """`chapters` has the verdicts of each title and page. All differences in points share one axis."""
-    marks = [Mark(*found.mark) for verdicts in chapters.values() for found in verdicts if found.mark]
-    furthest = max((abs(value or 0) for mark in marks for value in mark[:4]), default=0)
-    points = min(5 * math.ceil(max(furthest, 1) / 5), _LONGEST_AXIS)
-    rows = (row for place, verdicts in chapters.items() for row in _chapter(*place, verdicts, points))
-    return f'<div class="forest">{_KEY}{"".join(rows)}</div>'
-
-
-def _chapter(title: str, page: str, verdicts: Sequence[Judgement], points: int) -> Iterator[str]:
-    heading, axis = f'<a href="{page}"><b>{escape(title)}</b></a>', 0
-    claims = [found.claim for found in verdicts]
-    for found in sorted(verdicts, key=lambda found: claims.index(found.claim)):
-        mark = Mark(*found.mark) if found.mark else None
-        limit = 1 if mark and mark.is_correlation else points
-        if limit != axis:
-            unit = "r" if limit == 1 else "points"
-            ticks = f"<span>−{limit}</span><span>0 {unit}</span><span>+{limit}</span>"
-            yield f'<div class="axis"><span>{heading}</span><small>{ticks}</small></div>'
-            heading, axis = "", limit
-        yield _row(found, page, _drawn(mark, limit, found) if mark else "<span></span>")
-
-
-def _row(found: Judgement, page: str, picture: str) -> str:
-    tone = found.verdict.replace(" ", "-").replace("'", "")
-    verdict = f'<a class="verdict {tone}" href="{page}#{found.anchor}">{found.verdict}</a>'
-    figures = found.measured + (f"; paper {found.paper}" if found.paper not in ("", "–") else "")
-    setting = f", <i>{found.setting}</i>" if found.setting else ""
-    remarks = f"<small>{escape('; '.join(found.remarks))}</small>" if found.remarks else ""
-    return (
-        f"<div><span>{escape(found.claim)}{setting}<small>{escape(figures)}</small></span>{picture}"
-        f"<span>{verdict}{'†' if found.provisional else ''}{remarks}</span></div>"
-    )
-
-
-def _drawn(mark: Mark, limit: int, found: Judgement) -> str:
-    def x(value: float) -> str:
-        return f"{50 + 50 * max(-1, min(1, value / limit)):.1f}%"
-
-    shapes = [
-        '<line class="zero" x1="50%" x2="50%" y2="100%"/>',
-        f'<line class="ours" x1="{x(mark.low)}" x2="{x(mark.high)}" y1="40%" y2="40%"/>',
-        f'<circle class="ours" cx="{x(mark.estimate)}" cy="40%" r="3.5"/>',
-    ]
-    if mark.paper is not None:
-        shapes.append(f'<svg x="{x(mark.paper)}" y="68%"><path class="paper" d="M-4 0 0 4 4 0 0-4z"/></svg>')
-    return f'<svg role="img" aria-label="{escape(found.measured)}">{"".join(shapes)}</svg>'

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from textwrap import dedent
 
 import pandas as pd
@@ -11,7 +12,9 @@ from nlikit.report.table import HEADINGS, Headline, glossed, interval, metadata,
 from nlikit.runs.run import Run
 from nlikit.runs.study import Study
 from nlikit.scoring.comparison import LEVEL, Difference, compare, compare_by_table, mean_difference
-from nlikit.scoring.scores import Scorecard
+from nlikit.scoring.scores import AVERAGES, Scorecard
+
+AT_CHANCE = "the control is no better than chance"
 
 
 @dataclass(frozen=True, repr=False)
@@ -34,20 +37,22 @@ def say(*sentences: str) -> Prose:
 
 
 def headline(*sentences: str) -> Prose:
-    """A chapter's main finding, which the landing page repeats. A title with nothing after it is none."""
+    """A chapter's findings, after a bold title. The first page repeats the first, without its interval."""
     if len(sentences) > 1 and not any(sentences[1:]):
-        return say("These runs support no finding: its methods were not run, or the control is at chance.")
+        return say("There is no finding, since the methods that it would speak of were not run.")
     return Prose(without_codes(say(*sentences).markdown), is_headline=True)
 
 
-def moves(found: Difference, what: str) -> str:
-    """A verb and its object, like "raises HANS by 3.4 points [2.6, 4.2]"."""
-    if not found.significant:
-        after_holm = ", which is not significant after Holm's correction" if found.p < LEVEL else ""
-        return f"does not detectably change {what} ({signed(found)}{after_holm})"
-    size = found.times(1 if found.difference > 0 else -1)
-    verb = "raises" if found.difference > 0 else "lowers"
-    return f"{verb} {what} by {number(size.difference)} points {interval(size.ci)}"
+def moves(change: Difference, what: str) -> str:
+    """A verb and its object, like "raises the score on HANS by 3.4 points [2.6, 4.2]"."""
+    if change.p >= LEVEL:
+        return f"makes no significant difference to {what} ({signed(change)})"
+    size = change.times(1 if change.difference > 0 else -1)
+    verb = "raise" if change.difference > 0 else "lower"
+    by = f"{what} by {number(size.difference)} points {interval(size.ci)}"
+    if change.significant:
+        return f"{verb}s {by}"
+    return f"seems to {verb} {by}, but among so many tests that could be chance"
 
 
 def finding(
@@ -59,41 +64,51 @@ def finding(
     columns: Sequence[str] = (),
     paper: pd.DataFrame | None = None,
 ) -> str:
-    """What `methods` do to the mean of the sets `names`, and every cost that is detected.
+    """What `methods` do to the mean of the sets `names`, and each significant cost. Empty if one was not run.
 
     One method on one set is judged as in its row of a table of `columns`, and its other sets as in the heat
-    map. It says nothing if a method was not run, or if the control is at chance where the `paper`'s is not.
+    map. Nothing is judged if a run did not learn, or if the control is at chance where the `paper`'s is not.
     """
-    if not set(methods) <= cards.keys() or any(at_chance(cards, against, name, paper) for name in names):
+    if not set(methods) <= cards.keys():
         return ""
     if not all(cards[name].learnt for name in [against, *methods]):
         return f"{subject} cannot be judged, since some of the runs did not learn."
-    found = mean_difference([cards[against]], [cards[method] for method in methods], names)
+    if guessed := [name for name in names if at_chance(cards, against, name, paper)]:
+        return f"{subject} cannot be judged, since {AT_CHANCE} on {listed(map(spelt_out, guessed))}."
+    change = mean_difference([cards[against]], [cards[method] for method in methods], names)
     row = {}
     if len(methods) == len(names) == 1:
         tables = [list(dict.fromkeys([*columns, *names])), list(cards[against].sets)]
         row = compare_by_table(cards[against], cards[methods[0]], tables)
-        found = row.pop(names[0])
-    return f"{subject} {moves(found, listed(map(_spelt_out, names)))}. {costs(row)}".strip()
+        change = row.pop(names[0])
+    what = listed(map(spelt_out, names))
+    if not set(names) <= HEADINGS.keys():
+        what = f"the score on {what}"
+    return f"{subject} {moves(change, what)}. {costs(row)}".strip()
 
 
 def costs(changes: Mapping[str, Difference]) -> str:
-    """A sentence that names every detected loss, if there is one."""
+    """A sentence that names every significant loss, if there is one."""
     lost = [name for name, change in changes.items() if change.significant and change.difference < 0]
-    sizes = (f"{_spelt_out(name)} ({signed(changes[name])})" for name in lost)
+    sizes = (f"{spelt_out(name)} ({signed(changes[name])})" for name in lost)
     return f"It lowers {listed(sizes)}." if lost else ""
 
 
 def at_chance(cards: Mapping[str, Scorecard], system: str, name: str, paper: pd.DataFrame | None) -> bool:
-    """Whether `system` is not clearly above a constant answer on the set, though the paper's is."""
-    scored = cards[system].sets.get(name)
-    if scored is None or paper is None or system not in paper.index or name not in paper:
+    """Whether `system` is not clearly above a constant answer on a set or average, though the paper's is."""
+    if name not in cards[system] or paper is None or system not in paper.index or name not in paper:
         return False
-    chance = scored.majority if scored.test_set.metric == "accuracy" else 0
-    return bool(scored.estimate.ci[0] <= chance < paper.loc[system, name])
+    return bool(cards[system][name].ci[0] <= _chance(cards[system], name) < paper.loc[system, name])
 
 
-def _spelt_out(name: str) -> str:
+def _chance(card: Scorecard, name: str) -> float:
+    if name not in card.sets:
+        return fmean(_chance(card, part) for part in AVERAGES[name])
+    scored = card.sets[name]
+    return scored.majority if scored.test_set.metric == "accuracy" else 0
+
+
+def spelt_out(name: str) -> str:
     return f"the {name} average" if name in HEADINGS else glossed(name)
 
 
@@ -120,7 +135,7 @@ def changes(cards: Mapping[str, Scorecard], names: Sequence[str], against: str =
             lines.append(f"- **{method}** changes {listed(moved)}.")
         else:
             quiet.append(method)
-    return "\n".join(lines + ([f"- No change is detectable for {listed(quiet)}."] if quiet else []))
+    return "\n".join(lines + ([f"- No change is significant for {listed(quiet)}."] if quiet else []))
 
 
 def notes(cards: Mapping[str, Scorecard]) -> Prose | None:

@@ -5,14 +5,12 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Literal
 
-import numpy as np
 import pandas as pd
 
-from nlikit.report.prose import Prose, at_chance, listed, say
+from nlikit.report.prose import AT_CHANCE, Prose, at_chance, listed, say, spelt_out
 from nlikit.report.table import (
     Cell,
     Judgement,
-    Mark,
     Table,
     data_origin,
     glossed,
@@ -76,6 +74,8 @@ class Replication:
         learnt = {run.key: run.learnt for card in self.cards for run in card.runs}
         if failed := list(learnt.values()).count(False):
             return f"{failed} of its {len(learnt)} runs did not learn"
+        if self.at_chance:
+            return f"{AT_CHANCE} on {listed(map(spelt_out, self.at_chance))}"
         return None
 
     @property
@@ -145,17 +145,14 @@ def verdicts(
         for one, remarks in zip(tested, _remarks(tested), strict=True):
             found, text = one.found, glossed(one.text)
             here = Cell(number(found.difference, True, one.digits), (interval(found.ci, one.digits),))
-            verdict = verdict_cell(one.verdict, found.provisional, remarks)
+            verdict = verdict_cell(one.verdict, found.provisional and not one.obstacle, remarks)
             if setting:
                 rows[text] |= {setting: here, f"verdict {setting}": verdict}
             else:
                 p = f"margin {one.within:g}" if one.within else _p(found.p)
                 rows[text] |= {"measured": here, "p": p, "verdict": verdict}
-            mark = mark_of(found, one.paper, is_correlation=one.digits > 1)
             where, paper = setting or (FINISHED if second_stage else ""), _published(one)
-            reached.append(
-                Judgement(text, str(here), one.verdict, found.provisional, where, paper, remarks, mark)
-            )
+            reached.append(Judgement(text, str(here), one.verdict, found.provisional, where, paper, remarks))
     methods = {
         False: "Each claim has one test, whose 95% interval gives the verdict for its own setting only.",
         True: "A claim with a margin holds if all of its interval is inside, and is reversed if none is.",
@@ -168,12 +165,6 @@ def verdicts(
     return Table(cells, caption, words, tuple(reached))
 
 
-def mark_of(found: Difference, paper: float | None = None, is_correlation: bool = False) -> Mark:
-    # A notebook is JSON, which has no infinity.
-    estimate, low, high = np.nan_to_num([found.difference, *found.ci]).tolist()
-    return Mark(estimate, low, high, paper, is_correlation)
-
-
 def _remarks(claims: Sequence[Replication]) -> Iterable[tuple[str, ...]]:
     tested = [one for one in claims if not (one.within or one.obstacle)]
     adjusted = dict(zip((one.text for one in tested), holm([one.found.p for one in tested]), strict=True))
@@ -182,10 +173,9 @@ def _remarks(claims: Sequence[Replication]) -> Iterable[tuple[str, ...]]:
             yield (one.obstacle,)
             continue
         remarks = [one.caveat] if one.caveat else []
-        if one.at_chance:
-            remarks.append(f"the control is no better than chance on {glossed(listed(one.at_chance))}")
         if one.verdict == UNDECIDED:
-            remarks += [f"could have found {number(one.found.detectable, digits=one.digits)}", *_cost(one)]
+            smallest = number(one.found.detectable, digits=one.digits)
+            remarks += [f"these runs could miss an effect below {smallest}", *_cost(one)]
         if one.verdict == "holds" and one.falls_short and not one.within:
             remarks.append("but less than in the paper")
         if one.verdict in ("holds", "reversed") and adjusted.get(one.text, 0) >= LEVEL:

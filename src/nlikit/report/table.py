@@ -4,6 +4,8 @@ import re
 import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from html import escape
+from itertools import zip_longest
 from typing import Any, NamedTuple, get_args
 
 import pandas as pd
@@ -16,16 +18,6 @@ from nlikit.scoring.scores import Scorecard
 _KEY = "nlikit"
 
 
-class Mark(NamedTuple):
-    """A claim's figures, for the forest plot."""
-
-    estimate: float
-    low: float
-    high: float
-    paper: float | None = None
-    is_correlation: bool = False
-
-
 class Judgement(NamedTuple):
     claim: str
     measured: str
@@ -35,8 +27,6 @@ class Judgement(NamedTuple):
     setting: str = ""
     paper: str = ""
     remarks: Sequence[str] = ()
-    # The fields of a `Mark`.
-    mark: Sequence[Any] = ()
 
     @property
     def anchor(self) -> str:
@@ -152,9 +142,12 @@ _STYLE = """<style>
     background: var(--pst-color-background, var(--jp-layout-color0, Canvas))}
   .nlikit-table td.words {min-width: 9em}}
 @media (max-width: 599px) {
-  .nlikit-table .verdicts tr {display: flex; flex-wrap: wrap; border-bottom: 1px solid #8884}
-  .nlikit-table .verdicts tr > * {flex: 1 1 0; border: 0; text-align: left; white-space: normal}
-  .nlikit-table .verdicts tr > :first-child {flex: 0 0 100%}}
+  .nlikit-table .verdicts thead {display: none}
+  .nlikit-table .verdicts tr {display: block; padding-block: .3em; border-bottom: 1px solid #8884}
+  .nlikit-table .verdicts tr > * {display: block; border: 0; text-align: left; white-space: normal}
+  .nlikit-table .verdicts td {display: grid; grid-template-columns: 9em 1fr; column-gap: .6em}
+  .nlikit-table .verdicts td::before {content: attr(data-heading); grid-row: span 6; opacity: .75}
+  .nlikit-table .verdicts small {grid-column: 2}}
 </style>"""
 
 
@@ -218,8 +211,10 @@ class Table:
     def _repr_html_(self) -> str:
         styles = ["words" if column in self.words else "" for column in self.cells]
         anchors = {found.claim: f' id="{found.anchor}"' for found in self.verdicts}
+        # On a phone, the cells of a claim stand one under another, each beside its own heading.
+        headings = list(self.cells) if self.verdicts else []
         rows = "".join(
-            f"<tr{anchors.get(name, '')}>{_row('td', self._row_name(name), row, styles)}</tr>"
+            f"<tr{anchors.get(name, '')}>{_row('td', self._row_name(name), row, styles, headings)}</tr>"
             for name, *row in self.cells.itertuples()
         )
         tops = ["stacked"] * len(styles) if len(styles) > 7 else styles
@@ -260,18 +255,21 @@ def _label(value: object) -> object:
     return _for_console(value) if isinstance(value, str) else value
 
 
-def _row(tag: str, name: object, cells: Iterable[object], styles: list[str]) -> str:
-    rest = (_cell(tag, cell, style) for cell, style in zip(cells, styles, strict=True))
+def _row(
+    tag: str, name: object, cells: Iterable[object], styles: list[str], headings: Sequence[str] = ()
+) -> str:
+    rest = (_cell(tag, *column) for column in zip_longest(cells, styles, headings))
     return _cell("th", name, "") + "".join(rest)
 
 
-def _cell(tag: str, value: object, style: str) -> str:
+def _cell(tag: str, value: object, style: str, heading: str | None = None) -> str:
     cell = value if isinstance(value, Cell) else Cell(str(value))
     notes = "".join(f"<small>{as_html(note)}</small>" for note in cell.notes)
     classes = f"{style} {cell.tone}".strip()
     # A long heading breaks at its spaces, and never at the hyphen of a set's name.
     text = as_html(cell.text).replace(" ", "<br>") if style == "stacked" else as_html(cell.text)
-    return f'<{tag} class="{classes}">{text}{notes}</{tag}>'
+    beside = f' data-heading="{escape(heading)}"' if heading else ""
+    return f'<{tag} class="{classes}"{beside}>{text}{notes}</{tag}>'
 
 
 def verdict_cell(verdict: str, provisional: bool = False, remarks: tuple[str, ...] = ()) -> Cell:
