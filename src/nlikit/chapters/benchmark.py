@@ -147,12 +147,12 @@ def against_paper(card: Scorecard, system: str) -> Table:
         rows[HEADINGS.get(name, name)] = {
             "measured": score_cell(ours),
             "paper": number(published[name]),
-            "gap": Cell(number(gap, signed=True), tone=("up" if gap > 0 else "down") * outside),
+            "gap": Cell(number(gap, True) + "*" * outside, tone=("up" if gap > 0 else "down") * outside),
             "origin": test_set.origin if test_set else "",
             "rows": f"{test_set.total:,}" if test_set else "",
             "the authors' rows": f"{OFFICIAL_ROWS[name]:,}" if name in OFFICIAL_ROWS else "",
         }
-    method = f"A gap is shaded where the paper's figure for {system} lies outside the 95% interval."
+    method = f"A gap has a * where the paper's figure for {system} lies outside the 95% interval."
     return Table(pd.DataFrame(rows).T, caption({system: card}, list(published.index), method))
 
 

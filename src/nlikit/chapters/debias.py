@@ -221,17 +221,17 @@ def _folds(pairs: pd.DataFrame, count: int) -> np.ndarray:
 class Debias(Loss):
     """A loss that knows what bias-only models say of each pair: their product is `batch.log_bias`.
 
-    Without `biases`, the chapter, the sweep or the command that takes it supplies them.
+    Without `biases`, it is trained against the words that a run's own training pairs share.
     """
 
     biases: tuple[Predictor, ...] = ()
 
+    def describe(self) -> dict[str, Any]:
+        return super().describe() | ({} if self.biases else {"overlap_version": Overlap.version})
+
     def probabilities(self, study: Results, data: Pairs) -> list[np.ndarray]:
-        if not self.biases:
-            raise InputError(
-                f"{type(self).__name__} needs a bias-only model, like biases=[Length(data=...)]."
-            )
-        return [class_probabilities(study.result(Predictions(model=bias, rows=data))) for bias in self.biases]
+        biases = self.biases or [Overlap(data=data, vectors=None)]
+        return [class_probabilities(study.result(Predictions(model=bias, rows=data))) for bias in biases]
 
     def terms(self, study: Results, data: Pairs) -> dict[str, Any]:
         return {"bias": joint_bias(self.probabilities(study, data))}

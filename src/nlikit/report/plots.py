@@ -10,7 +10,7 @@ from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from nlikit.report.table import data_origin, spoken, titled
+from nlikit.report.table import SYNTHETIC, data_origin, spoken, titled
 from nlikit.scoring.comparison import Difference, compare
 from nlikit.scoring.scores import Scorecard
 
@@ -37,11 +37,15 @@ class Plot:
         return _png(self.figure, dpi=130)
 
     def save(self, path: str | Path) -> None:
-        """One column of a paper wide, with the caption under it. The suffix, like .pdf, sets the format."""
+        """One column of a paper wide. The suffix of `path`, like .pdf, sets the format.
+
+        The `caption` is left to the paper, but a plot of synthetic data says so under its axes.
+        """
         import matplotlib
 
+        mark = "Synthetic data" if SYNTHETIC in self.caption else ""
         with matplotlib.rc_context({"pdf.fonttype": 42, "ps.fonttype": 42}):  # Publishers refuse Type 3.
-            in_one_column(self.figure, self.caption).savefig(Path(path).expanduser(), dpi=300)
+            in_one_column(self.figure, mark).savefig(Path(path).expanduser(), dpi=300)
 
     def _repr_html_(self) -> str:
         text, width = escape(self.caption), 95 * self.figure.get_figwidth()
@@ -59,14 +63,14 @@ def _png(figure: "Figure", dpi: int) -> bytes:
     return buffer.getvalue()
 
 
-def in_one_column(figure: "Figure", caption: str = "") -> "Figure":
+def in_one_column(figure: "Figure", footnote: str = "") -> "Figure":
     """A narrow copy, with its panels one under another, and its type no smaller than a paper allows."""
     from matplotlib.text import Text
 
     narrow = deepcopy(figure)
     plots = [axes for axes in narrow.axes if axes.get_subplotspec() and axes.get_visible()]
     rows = plots[0].get_subplotspec().get_gridspec().nrows  # type: ignore[union-attr]
-    lines = textwrap.wrap(caption, 62)
+    lines = textwrap.wrap(footnote, 62)
     below = 0.115 * len(lines) + (0.06 if lines else 0)
     height = 0.75 * figure.get_figheight() / rows * len(plots) + 0.25 * len(plots) + below
     narrow.set_size_inches(_COLUMN_INCHES, height)
@@ -81,7 +85,7 @@ def in_one_column(figure: "Figure", caption: str = "") -> "Figure":
         axes for axes in narrow.axes if axes not in plots
     ]:  # A heat map's numbers need no colour bar.
         axes.remove()
-    if shared := narrow.get_supxlabel():  # It would lie on the caption.
+    if shared := narrow.get_supxlabel():  # It would lie on the footnote.
         plots[-1].set_xlabel(shared)
         narrow.supxlabel("")
     for legend in list(narrow.legends):

@@ -1,6 +1,7 @@
 """Tables of scores and of differences."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import pandas as pd
 
@@ -42,7 +43,7 @@ def difference_table(
             }
     method_note = (
         f"Rows give the difference of the seeds' mean from that of {spoken(against)}, with a paired 95% "
-        "interval. A shaded cell with * is significant at 5% after Holm's correction along its row, which "
+        "interval. A cell with * is significant at 5% after Holm's correction along its row, which "
         "asks more than that the interval leaves out 0."
     )
     return Table(_frame(rows), caption(cards, names, method_note))
@@ -51,7 +52,7 @@ def difference_table(
 def seed_table(cards: Cards, names: Sequence[str]) -> Table:
     def cell(estimate: Estimate) -> Cell:
         seeds = tuple(map(number, estimate.seeds)) if len(estimate.seeds) > 1 else ()
-        return Cell(number(estimate.score), seeds)
+        return Cell(number(estimate.score), seeds, value=estimate.score)
 
     names = _named(cards, names)
     rows = {
@@ -73,7 +74,7 @@ def breakdown_table(cards: Cards, name: str, *by: str) -> Table:
     (name,) = _named(cards, [name])
     rows = {
         system: {
-            _heading(key): Cell(number(part.score), (interval([part.low, part.high]),))
+            _heading(key): figure_cell(part.score, (part.low, part.high))
             for key, part in card.sets[name].breakdown(*by).iterrows()
         }
         for system, card in cards.items()
@@ -81,15 +82,20 @@ def breakdown_table(cards: Cards, name: str, *by: str) -> Table:
     return Table(_frame(rows), caption(cards, [name], f"{name} by {' and '.join(by)}, with 95% intervals."))
 
 
+def figure_cell(value: float, ci: Sequence[float], *notes: str) -> Cell:
+    return Cell(number(value), (interval(ci), *notes), value=value, ci=ci)
+
+
 def score_cell(estimate: Estimate, *notes: str) -> Cell:
-    return Cell(number(estimate.score), (interval(estimate.ci), *notes))
+    return figure_cell(estimate.score, estimate.ci, *notes)
 
 
-def difference_cell(found: Difference, *notes: str) -> Cell:
-    text, notes = number(found.difference, signed=True), (interval(found.ci), *notes)
-    if not found.significant:
-        return Cell(text, notes)
-    return Cell(f"{text}*", notes, "up" if found.difference > 0 else "down")
+def difference_cell(change: Difference, *notes: str) -> Cell:
+    cell = figure_cell(change.difference, change.ci, *notes)
+    text, tone = number(change.difference, signed=True), ""
+    if change.significant:
+        text, tone = f"{text}*", "up" if change.difference > 0 else "down"
+    return replace(cell, text=text, tone=tone, significant=bool(change.significant))
 
 
 def caption(cards: Cards, names: Sequence[str], method: str) -> str:

@@ -33,11 +33,13 @@ class Shown(ABC):
     def markdown(self) -> str:
         return self.table().markdown()
 
-    def latex(self) -> str:
-        return self.table().latex()
+    def latex(self, caption: str | None = None, label: str | None = None, intervals: bool = True) -> str:
+        """For the package booktabs, with your own `caption` and `label`, with or without `intervals`."""
+        return self.table().latex(caption, label, intervals)
 
-    def to_frame(self) -> pd.DataFrame:
-        return self.table().to_frame()
+    def to_frame(self, text: bool = False) -> pd.DataFrame:
+        """Its figures as numbers or, with `text`, as they are printed."""
+        return self.table().to_frame(text)
 
 
 def summary_table(card: Scorecard, resample: bool = False, remarks: Sequence[str] = ()) -> Table:
@@ -45,14 +47,16 @@ def summary_table(card: Scorecard, resample: bool = False, remarks: Sequence[str
     for name in [*card.answered, *card.averages]:
         row: dict[str, object] = {}
         if name in card:
-            row = {"score": number(card[name].score), "95% interval": interval(card[name].ci)}
+            score, ci = card[name].score, card[name].ci
+            row = {"score": Cell(number(score), value=score), "95% interval": Cell(interval(ci), ci=ci)}
         if name in card.answered:
             test_set = card.answered[name].test_set
-            row["rows"] = f"{len(test_set.rows):,}" + (f" of {test_set.total:,}" if test_set.sampled else "")
+            of_all = f" of {test_set.total:,}" if test_set.sampled else ""
+            row["rows"] = Cell(f"{len(test_set.rows):,}{of_all}", value=len(test_set.rows))
             row |= {} if stressed else {"metric": test_set.metric, "origin": test_set.origin}
         if resample and name in card.sets:
             mean, ci, _ = resampled_test_set(card.sets[name])
-            row["mean of ten 90% draws"] = f"{number(mean)} {interval(ci)}"
+            row["mean of ten 90% draws"] = Cell(f"{number(mean)} {interval(ci)}", value=mean, ci=ci)
         if found := stressed.get(name):
             row |= {"change": difference_cell(found.change)} if found.change else {}
             row |= {"flip rate": score_cell(flips)} if (flips := found.flip_rate) else {}
@@ -122,15 +126,15 @@ def comparison_table(
 ) -> Table:
     def cell(estimate: Estimate) -> Cell:
         seeds = (f"({', '.join(map(number, estimate.seeds))})",) if len(estimate.seeds) > 1 else ()
-        return Cell(number(estimate.score), seeds)
+        return Cell(number(estimate.score), seeds, value=estimate.score)
 
     rows = {
         name if name in first.sets else f"{name} average": {
             "first": cell(first[name]),
             "second": cell(second[name]),
             "difference": difference_cell(difference),
-            "p": f"{difference.p:.3g}",
-            "p (Holm)": f"{difference.p_holm:.3g}",
+            "p": Cell(f"{difference.p:.3g}", value=difference.p),
+            "p (Holm)": Cell(f"{difference.p_holm:.3g}", value=difference.p_holm),
         }
         for name, difference in found.items()
     }
@@ -197,7 +201,8 @@ def ranking_table(places: Sequence[Place], cards: Mapping[str, Scorecard], by: S
         "with its 95% interval. One is surely ahead if the paired difference is significant after "
         "Holm's correction over all pairs."
     )
-    return Table(pd.DataFrame(rows).T, caption, user_sets=_user_sets(cards[places[0].name]))
+    own = _user_sets(cards[places[0].name])
+    return Table(pd.DataFrame(rows).T, caption, ("surely ahead of",), user_sets=own)
 
 
 def _user_sets(card: Scorecard) -> set[str]:

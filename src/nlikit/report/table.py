@@ -3,7 +3,7 @@
 import re
 import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from html import escape
 from itertools import zip_longest
 from typing import Any, NamedTuple, get_args
@@ -12,10 +12,17 @@ import pandas as pd
 
 from nlikit.data.evalset import COMMON_NAMES, SET_NAMES, EvalSet
 from nlikit.messages import FOR_CONSOLE, as_html, as_latex, as_markdown, printable, sentence_as_html
+from nlikit.report.cells import Cell, as_numbers, bounds_of, interval_columns, is_interval
 from nlikit.scoring.comparison import compare_by_table
 from nlikit.scoring.scores import Scorecard
 
+SYNTHETIC = "Synthetic data: these figures say nothing about real corpora."
+
 _KEY = "nlikit"
+# What captions say of their intervals.
+_OF_INTERVALS = re.compile(
+    r",? with (a paired |its )?95% intervals?| ?Brackets hold 95% intervals\.|, which asks more than[^.]*"
+)
 
 
 class Judgement(NamedTuple):
@@ -151,18 +158,6 @@ _STYLE = """<style>
 </style>"""
 
 
-@dataclass(frozen=True)
-class Cell:
-    """`notes` stand under the text in small type. `tone` is `up` or `down`."""
-
-    text: str
-    notes: tuple[str, ...] = ()
-    tone: str = ""
-
-    def __str__(self) -> str:
-        return " ".join([self.text, *self.notes])
-
-
 @dataclass(frozen=True, repr=False)
 class Table:
     """`words` names the columns that hold prose, which wraps. `verdicts` also go to the landing page.
@@ -182,19 +177,62 @@ class Table:
         cells = cells.rename_axis(index=_label, columns=_label)
         return f"{cells.to_string()}\n{_for_console(self.caption)}".rstrip()
 
-    def to_frame(self) -> pd.DataFrame:
-        """Its cells as text, under the names that a reader sees. The caption is in `attrs`."""
-        frame = self.cells.map(str).rename(index=self._row_name, columns=self._column_name)
+    def to_frame(self, text: bool = False) -> pd.DataFrame:
+        """Its figures as numbers, under the names that a reader sees. The caption is in `attrs`.
+
+        A column `X` with intervals brings `X low` and `X high`, and one with tests `X significant`.
+
+        Args:
+            text: Give each cell as it is printed, with its interval and its notes.
+        """
+        names = [str(self._column_name(name)) for name in self.cells]
+        frame = self.cells.map(str).set_axis(names, axis=1) if text else self._numbers(names)
+        frame = frame.rename(index=self._row_name)
         frame.attrs["caption"] = self.caption
         return frame
 
-    def latex(self) -> str:
-        """A table for the package booktabs, with its caption."""
-        cells = self.cells.map(_in_latex).set_axis([as_latex(name) for name in self.to_frame().index])
-        cells.columns = [as_latex(self._column_name(name)) for name in self.cells]
-        widths = "".join("p{0.3\\linewidth}" if column in self.words else "r" for column in self.cells)
-        caption = as_latex(self.caption) or None
-        return cells.style.to_latex(hrules=True, column_format=f"l{widths}", caption=caption)
+    def _numbers(self, names: Sequence[str]) -> pd.DataFrame:
+        columns: dict[str, Sequence[object]] = {}
+        intervals = interval_columns(self.cells)
+        for before, name, (key, column) in zip(["", *names], names, self.cells.items(), strict=False):
+            if key in self.words:
+                columns[name] = list(map(str, column))
+            elif key in intervals:
+                columns |= bounds_of(before, column)
+            else:
+                columns |= as_numbers(name, column)
+        return pd.DataFrame(columns, self.cells.index)
+
+    def latex(self, caption: str | None = None, label: str | None = None, intervals: bool = True) -> str:
+        """A table for the package booktabs.
+
+        Args:
+            caption: LaTeX to stand in place of its own caption. The mark on synthetic data stays.
+            label: Its name for references, like `tab:results`.
+            intervals: Whether the figures have their intervals.
+        """
+        table = self if intervals else self._without_intervals()
+        cells = table.cells.map(_in_latex).set_axis(
+            [as_latex(self._row_name(row)) for row in self.cells.index]
+        )
+        cells.columns = [as_latex(self._column_name(name)) for name in table.cells]
+        widths = "".join("p{0.3\\linewidth}" if column in self.words else "r" for column in table.cells)
+        if caption is None:
+            caption = as_latex(table.caption)
+        elif SYNTHETIC in self.caption:
+            caption = f"{caption} {SYNTHETIC}".strip()
+        return cells.style.to_latex(
+            hrules=True, column_format=f"l{widths}", caption=caption or None, label=label
+        )
+
+    def _without_intervals(self) -> "Table":
+        def bare(cell: object) -> object:
+            if not isinstance(cell, Cell):
+                return cell
+            return replace(cell, notes=tuple(note for note in cell.notes if not is_interval(note)))
+
+        cells = self.cells.drop(columns=interval_columns(self.cells)).map(bare)
+        return replace(self, cells=cells, caption=_OF_INTERVALS.sub("", self.caption).strip())
 
     def markdown(self) -> str:
         """A GitHub pipe table, and its caption."""
@@ -296,9 +334,7 @@ def data_origin(sets: Iterable[EvalSet]) -> str:
 
 
 def origin(synthetic: bool) -> str:
-    if synthetic:
-        return "Synthetic data: these figures say nothing about real corpora."
-    return "Measured by nlikit on real corpora."
+    return SYNTHETIC if synthetic else "Measured by nlikit on real corpora."
 
 
 def user_set_names(sets: Iterable[EvalSet]) -> set[str]:
