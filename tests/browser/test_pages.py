@@ -89,7 +89,8 @@ def test_the_landing_page_has_every_chapters_verdicts(tab, number, claims):
 
 def test_the_readme_quotes_the_landing_page(tab):
     quoted = re.findall(r"^> (.*)$", (ROOT / "README.md").read_text("utf-8"), re.M)
-    assert quoted and " ".join(quoted).replace("**", "") in opened(tab, "book/index").inner_text("article")
+    page = opened(tab, "book/index").inner_text("article")
+    assert quoted and all(finding.replace("**", "") in page.replace("’", "'") for finding in quoted)
 
 
 def test_the_first_page_opens_with_five_findings_of_one_figure_each(tab):

@@ -90,7 +90,7 @@ def test_the_json_the_folder_and_the_card(tmp_path):
     assert nlikit.Evaluation.load(tmp_path / "out").to_json() == result.to_json()
     assert nlikit.score(tmp_path / "out", file=world()).to_json()["sets"] == sets
     page = (tmp_path / "out/report.html").read_text()
-    assert "and false is not true" in page and "nlikit compare THIS_FOLDER NEW" in page
+    assert "and false is not true" in page and "nlikit compare THIS_FOLDER other" in page
 
 
 def test_without_labels_there_are_flip_rates_alone(tmp_path):

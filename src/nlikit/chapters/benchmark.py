@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import combinations
-from typing import Literal
+from typing import Literal, cast
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from pydantic import Field
 
 from nlikit.data.evalset import ADVERSARIAL, INDEPENDENT, OFFICIAL_ROWS, EvalSet
 from nlikit.data.labels import LABELS
+from nlikit.report.checkpoints import SCORED_ON
 from nlikit.report.papers import paper_table
 from nlikit.report.plots import Plot, card_origin, panels
 from nlikit.report.prose import Prose, headline, listed, say
@@ -195,6 +196,22 @@ def leaderboard(entrants: Sequence[Entrant], cards: Cards) -> Table:
     cells["trained on"] = cells.index.map(seen)
     text = caption(shared, ["adversarial", "generalisation", "MNLI"], table.caption)
     return Table(cells, text, words=("trained on", "surely ahead of"))
+
+
+def checkpoint_scores(study: Study) -> pd.DataFrame:
+    """The leaderboard's classifiers, with the scores that a report card sets beside a user's model."""
+    chapter = cast(BenchmarkChapter, study.profile.section("benchmark"))
+    rows = {}
+    for entrant in chapter.leaderboard:
+        if entrant.checkpoint.prompt:
+            continue
+        sets = study.sets("adversarial,generalisation,MNLI", {"all": entrant.rows})
+        card = study.score(entrant.checkpoint, [*sets, *study.independent_sets(chapter.independent_rows)])
+        scores = {name: round(card[name].score, 1) for name in SCORED_ON}
+        sizes = [len(scored.test_set.rows) for scored in card.sets.values()]
+        facts = {"seen": entrant.seen, "fewest_rows": min(sizes), "most_rows": max(sizes)}
+        rows[entrant.checkpoint.name] = facts | scores
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("checkpoint")
 
 
 # The corpus that a set was collected for, or made from.

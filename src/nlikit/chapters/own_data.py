@@ -1,8 +1,9 @@
 """Chapter 9: a model on the user's own pairs. Stress tests, long premises, and a gate."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from random import Random
+from typing import cast
 
 import pandas as pd
 from pydantic import PositiveInt
@@ -11,21 +12,23 @@ from nlikit.checking.reading import Reading, ReadsClaims
 from nlikit.data.answers import READ, Mode
 from nlikit.data.benchmark import sets_in
 from nlikit.data.evalset import EvalSet
-from nlikit.data.pairs import pick, with_full_stop
+from nlikit.data.pairs import TEXT, pick, with_full_stop
 from nlikit.data.stress import with_stress_tests
 from nlikit.errors import InputError
 from nlikit.models.classifier import Classifier
-from nlikit.report.card import MARGIN, shortcuts
 from nlikit.report.plots import card_origin
 from nlikit.report.scores import Cards, caption, difference_cell, score_cell
+from nlikit.report.shortcuts import MARGIN, shortcuts
 from nlikit.report.summary import threshold_remark
 from nlikit.report.table import Cell, Table, data_origin
-from nlikit.runs.predictors import Predictor
+from nlikit.runs.predictors import Checkpoint, Predictor
 from nlikit.runs.profile import Section, Size
 from nlikit.runs.results import Results, Step
 from nlikit.runs.rows import EvalSetSpec, InMemoryPairs, Pairs
+from nlikit.runs.study import Study
 from nlikit.scoring.comparison import compare
 from nlikit.scoring.entailed import at_precision
+from nlikit.scoring.predictions import probability_columns
 from nlikit.scoring.scores import Scorecard
 
 
@@ -73,6 +76,33 @@ class Tests(Step):
         return pd.DataFrame(
             {"test": [name.rpartition(":")[2] for name in reasons], "reason": reasons.values()}
         )
+
+
+def stand_in_scores(study: Study, name: str) -> Scorecard:
+    """What `nlikit.evaluate(name, file=..., stress=True)` scores, with the profile's corpus as the file.
+
+    It goes through the study's store, so that the chapter can be replayed without the model or the text.
+    """
+    chapter = cast(OwnDataChapter, study.profile.section("own_data"))
+    source = OwnRows(name="pairs", data=study.rows(chapter.corpus, "dev"), size=chapter.rows)
+    tests = study.result(Tests(rows=source))
+    sets = [source, *(source.replace(test=test) for test in tests.test[tests.reason == ""])]
+    card = study.score(study.predictor(name), sets)
+    card.absent |= {f"pairs:{test}": reason for test, reason in tests.to_numpy() if reason}
+    return card
+
+
+def for_evaluate(study: Study, name: str) -> str | Callable:
+    """`name` as `nlikit.evaluate` takes a model: a checkpoint as it is, and a learner as a function."""
+    predictor = study.predictor(name)
+    if isinstance(predictor, Checkpoint):
+        return name
+
+    def learner(pairs: list[tuple[str, str]]) -> list[dict[str, float]]:
+        predictions = study.model(predictor).predict(pd.DataFrame(pairs, columns=TEXT))
+        return predictions[probability_columns(predictions)].to_dict("records")
+
+    return learner
 
 
 class Buried(EvalSetSpec):

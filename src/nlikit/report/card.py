@@ -1,163 +1,50 @@
 """The report card: one self-contained HTML page about one model."""
 
 import re
-import shlex
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from importlib.resources import files
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-import jinja2
 import numpy as np
 import pandas as pd
 
-from nlikit.data.labels import covered
-from nlikit.data.pairs import TEXT, shared_words, words
-from nlikit.data.stress import FEWEST_ROWS, kind_of
+from nlikit.data.evalset import COMMON_NAMES
 from nlikit.messages import sentence_as_html, without_folders
+from nlikit.report.checkpoints import checkpoint_table
+from nlikit.report.next_steps import PLACEHOLDERS, Advice, Command
+from nlikit.report.pages import render_page
 from nlikit.report.papers import paper_table
 from nlikit.report.plots import BLUE, GREY, SERIES, Plot, panels
+from nlikit.report.shortcuts import HOW_TESTED, MARGIN, Shortcut, shortcuts
 from nlikit.report.summary import entailment_table, summary_table
-from nlikit.report.table import Cell, Table, glossed, interval, number, titled, user_set_names
-from nlikit.scoring.comparison import Stress, change, stresses
+from nlikit.report.table import Cell, Table, interval, number, titled
 from nlikit.scoring.entailed import calibration_error, confidence, reliability
 from nlikit.scoring.predictions import with_probabilities
-from nlikit.scoring.scores import Estimate, Scorecard, Scored, groupings
+from nlikit.scoring.scores import Scorecard, Scored, groupings
 from nlikit.scoring.statistics import wilson_interval
-
-MARGIN = 5.0
-_EXAMPLES = 2
-_NEGATIONS = {"no", "not", "n't", "never", "nobody", "nothing", "none", "cannot"}
-_OVERLAP = "Takes shared words for entailment"
-_NEGATION = "Takes a negation for a contradiction"
-_BY_SETS = [
-    ("Guesses from the hypothesis alone", "PI-CD", "SNLI"),
-    ("Follows give-away phrases in the hypothesis", "PI-SP", "MNLI"),
-    ("Reads words and ignores their order", "IS-CS", "MNLI"),
-    ("Is misled by a true clause that the premise lacks", "ST-WO", "MNLI"),
-    ("Is misled by a true clause with a negation", "ST-NE", "MNLI"),
-    ("Is distracted by a longer premise", "ST-LM", "MNLI"),
-    ("Is thrown by a spelling error", "ST-SE", "MNLI"),
-]
-
-
-@dataclass(frozen=True)
-class Shortcut:
-    habit: str
-    answer: str
-    evidence: str
-    # The drop in accuracy or, without labels, the flip rate; and some pairs whose answer the edit changed.
-    size: float = 0
-    flipped: tuple[dict[str, str], ...] = ()
-
-
-def shortcuts(card: Scorecard) -> list[Shortcut]:
-    found = [
-        _judge(habit, card[hard], f"on {glossed(hard)}", card[easy], f"on {easy}")
-        for habit, hard, easy in _BY_SETS
-        if card.has_benchmark(hard) and card.has_benchmark(easy)
-    ]
-    stressed = stresses(card)
-    found += map(_stressed, stressed.values())
-    tested = {*stressed, *(stress.after.test_set.derived_from for stress in stressed.values())}
-    for name, scored in card.sets.items():
-        if name == "IS-SD" or not (card.has_benchmark(name) or name in tested):
-            found += _within(scored)
-    return sorted(found, key=lambda shortcut: (shortcut.answer != "yes", -shortcut.size))
-
-
-def _stressed(stress: Stress) -> Shortcut:
-    test_set, flips = stress.after.test_set, stress.flip_rate
-    test, changed = kind_of(test_set), ""
-    if flips:
-        changed = f"{number(flips.score)}% {interval(flips.ci)} of the answers on {test_set.name} changed."
-    if flips and not stress.change:
-        answer = "yes" if flips.ci[0] > MARGIN else "no" if flips.ci[1] < MARGIN else "cannot tell"
-        return Shortcut(test.shortcut, answer, changed, flips.score, _flipped(stress))
-    others = "on the other rows" if test.subset else "on the same rows unedited"
-    judged = _judge(
-        test.shortcut, stress.after.estimate, f"on {test_set.name}", stress.before.estimate, others
-    )
-    return replace(judged, evidence=f"{judged.evidence} {changed}".strip(), flipped=_flipped(stress))
-
-
-def _flipped(stress: Stress) -> tuple[dict[str, str], ...]:
-    """The shortest pairs whose answer changed; where there are labels, from right to wrong."""
-    if stress.flipped is None or "premise" not in stress.after.test_set.rows:
-        return ()
-    before, after = stress.before, stress.after
-    chosen = stress.flipped & (before.right[0] & ~after.right[0] if stress.change else True)
-    pairs = after.test_set.rows[TEXT].reset_index(drop=True)
-    pairs = pairs.assign(
-        was=before.predictions[0].prediction.to_numpy(), now=after.predictions[0].prediction.to_numpy()
-    )[chosen]
-    return tuple(
-        pairs.loc[(pairs.premise + pairs.hypothesis).str.len().nsmallest(_EXAMPLES).index].to_dict("records")
-    )
-
-
-def _within(scored: Scored) -> Iterator[Shortcut]:
-    rows = scored.test_set.rows
-    shared = shared_words(rows) >= 0.8
-    negated = np.array([not _NEGATIONS.isdisjoint(words(text.lower())) for text in rows.hypothesis])
-    gold = covered(rows.label)
-    is_hans = scored.test_set.name == "IS-SD" and scored.test_set.in_benchmark
-    name = glossed("IS-SD") if is_hans else scored.test_set.name
-    tests = [
-        (_OVERLAP, shared, gold[:, 0], "most words are shared", "entailed"),
-        (_NEGATION, negated, gold[:, 2], "the hypothesis is negated", "contradictions"),
-    ]
-    for habit, cue, agrees, condition, label in tests:
-        hard, easy = np.flatnonzero(cue & ~agrees), np.flatnonzero(~cue & ~agrees)
-        hard_rows, easy_rows = f"on the pairs of {name} that are not {label} where {condition}", "elsewhere"
-        if is_hans:  # All its pairs have the cue, and its two halves are built alike.
-            easy, easy_rows = np.flatnonzero(cue & agrees), f"on those that are {label}"
-        if min(len(hard), len(easy)) >= FEWEST_ROWS and (habit == _OVERLAP or not is_hans):
-            yield _judge(habit, scored.part(hard).estimate, hard_rows, scored.part(easy).estimate, easy_rows)
-
-
-def _judge(habit: str, hard: Estimate, hard_rows: str, easy: Estimate, easy_rows: str) -> Shortcut:
-    found = change(hard, easy)
-    drop, (low, high) = found.difference, found.ci
-    # A model that fails on the easy rows too has nothing to lose, and is not cleared by that.
-    answer = "yes" if low > MARGIN else "no" if high < MARGIN and easy.ci[0] > 50 else "cannot tell"
-    scores = f"{number(hard.score)} {hard_rows}, against {number(easy.score)} {easy_rows}"
-    evidence = f"{scores}: a drop of {number(drop)} {interval((low, high))}."
-    return Shortcut(habit, answer, evidence, drop)
-
 
 BASELINES = ["ESIM", "BERT-base", "RoBERTa-large"]
 _FOLDERS = re.compile(r"(?<![^\s('])(?:[A-Z]:)?[/\\](?:[^/\\\s]+[/\\])+")
-_PLACEHOLDERS = {
-    "MODEL": "the model of this report",
-    "FILE": "the file that was scored here",
-    "OTHER_PAIRS": "a file of training pairs like those, with none of the same rows",
-    "THIS_FOLDER": "the folder that holds this report",
-    "NEW": "the folder of the next model's results",
-    "DIR": "a new folder for the results",
-}
 _SHOWN = 12
 _FEWEST_ROWS = 10
-
-
-@dataclass(frozen=True)
-class Command:
-    """How `nlikit eval` would be asked again. `options` go by their names in Python."""
-
-    model: str = "MODEL"
-    options: Mapping[str, Any] = field(default_factory=dict)
-    trainable: bool = False
-
-    def arguments(self, *names: str) -> list[str]:
-        found = []
-        for name in filter(self.options.get, names or self.options):
-            value = self.options[name]
-            if isinstance(value, Mapping):
-                value = [f"{key}={'-' if item is None else item}" for key, item in value.items()]
-            text = ",".join(value) if isinstance(value, list | tuple) else without_folders(value)
-            found += [f"--{name.replace('_', '-')}", *([] if value is True else [text])]
-        return found
+_RIGHT_ANSWERS = {
+    "entailment": "the hypothesis follows",
+    "neutral": "the hypothesis may or may not be true",
+    "contradiction": "the hypothesis is contradicted",
+    "non-entailment": "the hypothesis does not follow",
+    "non-contradiction": "the hypothesis is not contradicted",
+}
+# HANS's heuristics. A subcase begins with the initials of its heuristic and its label, as in `ln_passive`.
+_HEURISTICS = {
+    "lexical_overlap": "all of the hypothesis's words are in the premise",
+    "subsequence": "the hypothesis is a run of the premise's words",
+    "constituent": "the hypothesis is a clause of the premise",
+}
+_GRAMMAR = {
+    "NP/S": "an object that turns out to be a subject",
+    "NP/Z": "an object that turns out to begin the next clause",
+    "PP": "prepositional phrase",
+    "obj": "object",
+}
 
 
 def report_card(
@@ -167,25 +54,33 @@ def report_card(
     command: Command | None = None,
     notices: Sequence[str] = (),
     commit: str | None = None,
+    folder: str | Path | None = None,
 ) -> str:
-    """People pass the page on, so it names no folder of this machine."""
+    """The page on the `model` of `card`, which `command` scored into `folder`.
+
+    `remarks` are on its thresholds, `notices` on how it was read, and `commit` is its version on the hub.
+    People pass the page on, so it holds no absolute path.
+    """
     paper = paper_table(3).loc[BASELINES]
     paper = paper[[name for name in paper if card.has_benchmark(name)]]
     # A derived set repeats its source's pairs.
     own = Scorecard(scored for scored in card.sets.values() if not scored.test_set.derived_from)
     has_probabilities = any(with_probabilities(scored.predictions[0]).any() for scored in own.sets.values())
     bins, found = reliability(own.sets.values()) if has_probabilities else None, shortcuts(card)
-    template = (files("nlikit.report") / "card.html").read_text(encoding="utf-8")
-    step, scores = _next_step(command or Command(), card, found), _scores(card, paper)
-    return jinja2.Template(template, autoescape=True).render(
+    steps, scores = Advice(command or Command(), card, found, folder).steps(), _scores(card, paper)
+    typed = re.split("[ ,]", " ".join(line for step in steps for line in step.commands))
+    return render_page(
+        "nlikit.report",
+        "card.html",
         model=" + ".join(map(without_folders, model.split(" + "))),
         commit=commit,
         sentence=sentence_as_html,
         notes=[_FOLDERS.sub("", note) for note in [*card.notes(), *notices]],
         shortcuts=found,
-        worst=_worst(found, labelled=bool(card.sets)),
-        next_step=step,
-        placeholders=[item for item in _PLACEHOLDERS.items() if item[0] in " ".join(step[1]).split()],
+        worst=_worst(found),
+        steps=steps,
+        placeholders=[(name, meaning) for name, meaning in PLACEHOLDERS.items() if name in typed],
+        checkpoints=checkpoint_table(card),
         starred="change" in scores.cells,
         margin=MARGIN,
         labelled=bool(card.sets),
@@ -199,58 +94,41 @@ def report_card(
     )
 
 
-def _worst(found: Sequence[Shortcut], labelled: bool) -> str:
-    if not found:
-        return "These sets cannot tell which shortcuts the model takes."
-    if (worst := found[0]).answer != "yes":
-        doubts = sum(one.answer == "cannot tell" for one in found)
-        return (
-            "No shortcut was found"
-            + (f", though {doubts} of {len(found)} tests cannot tell" if doubts else "")
-            + "."
-        )
-    cost = (
-        f"costs it {number(worst.size)} points"
-        if labelled
-        else f"changes {number(worst.size)}% of its answers"
-    )
-    return f"The worst weakness: this model {worst.habit[0].lower()}{worst.habit[1:]}, which {cost}."
+def _worst(judged: Sequence[Shortcut]) -> tuple[str, str]:
+    """The card's first finding, and what it rests on."""
+    if not judged:
+        return "These sets cannot tell which shortcuts the model takes.", ""
+    worst = judged[0]
+    if worst.answer != "yes":
+        doubts = sum(one.answer == "cannot tell" for one in judged)
+        unsure = f"But {doubts} of the {len(judged)} tests cannot tell." if doubts else ""
+        return "No shortcut was found.", unsure
+    effect = f"Yet {number(worst.size)}% of the model's answers change."
+    if worst.accuracies:
+        without, under = map(number, worst.accuracies)
+        effect = f"The model gets {under}% of those pairs right, against {without}% of the others."
+    finding = f"The worst weakness: this model {worst.predicate}."
+    return finding, f"The test {HOW_TESTED[worst.habit]}. {effect}"
 
 
-def _next_step(command: Command, card: Scorecard, found: Sequence[Shortcut]) -> tuple[str, list[str]]:
-    """A sentence, and the commands that follow from it. Capitals stand for the user's own paths."""
-    sets, answers = [scored.test_set for scored in card.answered.values()], {one.answer for one in found}
-    own, stressed = any(one.origin == "file" for one in sets), any(one.derived_from for one in sets)
-    is_local = command.model.startswith("-") or Path(command.model).is_absolute()
-    model = "MODEL" if is_local else shlex.quote(command.model)
+def _common_name(scored: Scored) -> str:
+    name = scored.test_set.name
+    return COMMON_NAMES.get(name, name) if scored.test_set.in_benchmark else name
 
-    def evaluating(name: str, stress: bool = stressed, out: str = "DIR") -> str:
-        options = ["--file", "FILE"] if own else []
-        if stress:
-            options.append("--stress")
-        options += [*command.arguments(), "--out", out]
-        return f"nlikit eval {name} {shlex.join(options)}"
 
-    if own and not stressed:
-        return "Derive the adversarial tests from your own pairs:", [evaluating(model, stress=True)]
-    if "yes" in answers and command.trainable and card.sets:
-        training = command.arguments("labels", "windows")
-        if own:
-            training += ["--train", "OTHER_PAIRS", *command.arguments("columns", "file_labels")]
-        return "Train against these shortcuts, and check that nothing got worse:", [
-            f"nlikit harden {model} {shlex.join([*training, '--out', 'hardened'])}",
-            evaluating("hardened", out="after"),
-            "nlikit compare THIS_FOLDER after --fail-below 1",
-        ]
-    if not found:
-        return "Score the adversarial sets together with MNLI and SNLI:", [evaluating(model)]
-    if "cannot tell" in answers and any(one.sampled for one in sets):
-        return "Four times the rows halve an interval. Score them all:", [evaluating(model)]
-    if not card.sets:
-        return "Label some of the pairs, to learn what these changes cost:", [evaluating(model)]
-    return "Keep this folder, and gate the next model on it:", [
-        "nlikit compare THIS_FOLDER NEW --fail-below 1"
-    ]
+def _category(scored: Scored, column: str, value: object) -> str:
+    """In plain words, like "the hypothesis follows". A user's own categories stay as they are."""
+    if column == "label":
+        return _RIGHT_ANSWERS[str(value)]
+    if not scored.test_set.in_benchmark:
+        return f"{column} is {value}"
+    if column == "heuristic":
+        return _HEURISTICS.get(str(value), str(value))
+    if column == "subcase" and (subcase := re.fullmatch("[lsc]([en])_(.+)", str(value))):
+        grammar = " ".join(_GRAMMAR.get(word, word) for word in subcase[2].split("_"))
+        answer = _RIGHT_ANSWERS["entailment" if subcase[1] == "e" else "non-entailment"]
+        return f"the words are shared, and {answer} ({grammar})"
+    return f"the {column} is {value}".replace("_", " ")
 
 
 def _scores(card: Scorecard, paper: pd.DataFrame) -> Table:
@@ -271,33 +149,22 @@ def _scores(card: Scorecard, paper: pd.DataFrame) -> Table:
 
 def _weakest(card: Scorecard) -> Table | None:
     rows = []
-    for name, scored in card.sets.items():
+    for scored in card.sets.values():
         for by in groupings(scored):
+            # A correlation is on another scale, and would crowd out the accuracies.
+            if scored.test_set.metric != "accuracy" and "label" not in by:
+                continue
             for key, part in scored.breakdown(*by).loc[lambda table: table.n >= _FEWEST_ROWS].iterrows():
                 values = key if isinstance(key, tuple) else (key,)
-                category = ", ".join(f"{column} = {value}" for column, value in zip(by, values, strict=True))
-                # A correlation is on another scale, and would crowd out the accuracies.
-                if scored.test_set.metric == "accuracy" or "label" in by:
-                    rows.append(
-                        (
-                            part.high,
-                            name,
-                            category,
-                            number(part.score),
-                            interval([part.low, part.high]),
-                            int(part.n),
-                        )
-                    )
-    table = pd.DataFrame(
-        sorted(rows)[:_SHOWN], columns=["high", "set", "category", "accuracy", "95% interval", "rows"]
-    )
+                category = ", and ".join(_category(scored, *one) for one in zip(by, values, strict=True))
+                figures = number(part.score), interval([part.low, part.high]), int(part.n)
+                rows.append((part.high, _common_name(scored), category, *figures))
+    if not rows:
+        return None
+    columns = ["high", "test set", "pairs in which", "accuracy", "95% interval", "rows"]
+    table = pd.DataFrame(sorted(rows)[:_SHOWN], columns=columns).set_index("test set").drop(columns="high")
     caption = "Ranked by the upper end of the interval, so that a few unlucky rows do not lead."
-    own = user_set_names(scored.test_set for scored in card.sets.values())
-    return (
-        Table(table.set_index("set").drop(columns="high"), caption, ("category",), user_sets=own)
-        if rows
-        else None
-    )
+    return Table(table, caption, ("pairs in which",), user_sets=set(table.index))
 
 
 def _confident_errors(card: Scorecard) -> list[dict]:
@@ -306,13 +173,13 @@ def _confident_errors(card: Scorecard) -> list[dict]:
     errors = [
         scored.test_set.rows[["premise", "hypothesis", "label"]]
         .assign(
-            set=glossed(name) if scored.test_set.in_benchmark else name,
+            set=_common_name(scored),
             prediction=scored.predictions[0].prediction.to_numpy(),
             confidence=100 * confidence(scored),
         )[~scored.right[0]]
         .dropna(subset="confidence")
         .nlargest(each, "confidence")
-        for name, scored in card.sets.items()
+        for scored in card.sets.values()
     ]
     return (
         pd.concat(errors)

@@ -21,7 +21,7 @@ from nlikit.models.checkpoint import hub_commit
 from nlikit.models.classifier import Classifier, MeanModel, Model
 from nlikit.models.function import BATCH, FunctionModel
 from nlikit.plugins import imported, is_plugin
-from nlikit.report.card import Command
+from nlikit.report.next_steps import Command
 from nlikit.scoring.entailed import entailed_or_not
 from nlikit.scoring.model_outputs import without_strays
 from nlikit.scoring.predictions import check_threshold
@@ -116,7 +116,8 @@ def evaluate(
         "threshold": threshold,
     }
     name = names[0] if len(members) == 1 and not callable(members[0]) else "MODEL"
-    command = Command(name, options, trainable=len(checkpoints) == len(members) == 1 and not prompt)
+    trainable = len(checkpoints) == len(members) == 1 and not prompt
+    command = Command(name, options, trainable, several(file), several(data))
     evaluation = Evaluation.of(" + ".join(names), scored, resample, precision, absent, command)
     evaluation = replace(evaluation, notices=notices, commit=commit, readings=readings, recall=recall)
     if recall is None or not len(checkpoints) == len(members) == 1:

@@ -18,7 +18,8 @@ from nlikit.data.pairs import COLUMNS
 from nlikit.errors import InputError
 from nlikit.messages import printable
 from nlikit.outputs import atomic_folder, check_output
-from nlikit.report.card import Command, report_card
+from nlikit.report.card import report_card
+from nlikit.report.next_steps import Command
 from nlikit.report.summary import Shown, recall_remark, summary_table, threshold_remark
 from nlikit.report.table import Table
 from nlikit.scoring.comparison import Stress, stresses
@@ -165,7 +166,9 @@ class Evaluation(Shown):
             write_table(self.predictions(), folder / PREDICTIONS)
             (folder / SCORES).write_text(json.dumps(scores, indent=1))
             (folder / REPORT).write_text(
-                report_card(self.model, self.card, self._remarks(), self.command, self.notices, self.commit),
+                report_card(
+                    self.model, self.card, self._remarks(), self.command, self.notices, self.commit, out
+                ),
                 encoding="utf-8",
             )
             if labels := self._in_the_authors_order():

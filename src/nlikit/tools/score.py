@@ -21,7 +21,7 @@ from nlikit.data.labels import FileLabels, Order, label_name
 from nlikit.data.pairs import TEXT
 from nlikit.errors import InputError
 from nlikit.messages import collecting_notices, notice
-from nlikit.report.card import Command
+from nlikit.report.next_steps import Command
 from nlikit.scoring.entailed import entailed_or_not
 from nlikit.scoring.model_outputs import GOLD_NAMES, from_outputs, names_outputs, plain_name
 from nlikit.scoring.scores import Scored
@@ -71,7 +71,8 @@ def score(
                 _require_order(records)
             scored = _aligned(table, ids, texts, test_sets, every)
             _refuse_the_gold_labels(records, scored)
-    command = Command(options={"two_way": two_way, "columns": columns, "file_labels": file_labels})
+    options = {"two_way": two_way, "columns": columns, "file_labels": file_labels}
+    command = Command(options=options, files=several(file), data=several(data))
     evaluation = Evaluation.of(name, scored, resample, precision, left_out, command)
     readings = {one.test_set.name: Reading("own") for one in scored}
     return replace(evaluation, notices=notices, readings=readings)
