@@ -81,7 +81,7 @@ def commands_in(page):
             {"ST-WO": 40, "ST-NE": 80, "ST-SE": 15},
             "The worst weakness: this model is misled by a true clause with a negation. The test adds “and "
             "false is not true” to the hypothesis, which should change no answer. The model gets 60.0% of "
-            "those pairs right, against 100.0% of the others.",
+            "those pairs right, against 100.0% without that trap.",
         ),
         ({"ST-SE": 10}, "No shortcut was found. But 1 of the 1 tests cannot tell."),
     ],
@@ -139,6 +139,8 @@ def test_the_weakest_categories_need_no_paper():
     hans = Scored(tiny.labelled_set(gold, "IS-SD", **categories), [from_labels(["entailment"] * 40)])
     table = text_of(report_card("model", Scorecard([hans])), "Weakest categories", "</table>")
     assert "HANS the hypothesis is a clause of the premise, and the hypothesis does not follow 0.0" in table
+    mnli = Scored(tiny.labelled_set(gold, "MNLI", genre=["oup", "letters"] * 20), hans.predictions)
+    assert "the premise is from non-fiction books" in report_card("model", Scorecard([mnli]))
     assert not re.search("IS-SD|=|[a-z]_[a-zA-Z]|NP/S", table[table.index("test set") :])
 
 

@@ -39,6 +39,13 @@ _HEURISTICS = {
     "subsequence": "the hypothesis is a run of the premise's words",
     "constituent": "the hypothesis is a clause of the premise",
 }
+_GENRES = {
+    "facetoface": "conversations",
+    "nineeleven": "the 9/11 report",
+    "oup": "non-fiction books",
+    "verbatim": "articles on language",
+    "letters": "fundraising letters",
+}
 _GRAMMAR = {
     "NP/S": "an object that turns out to be a subject",
     "NP/Z": "an object that turns out to begin the next clause",
@@ -106,7 +113,7 @@ def _worst(judged: Sequence[Shortcut]) -> tuple[str, str]:
     effect = f"Yet {number(worst.size)}% of the model's answers change."
     if worst.accuracies:
         without, under = map(number, worst.accuracies)
-        effect = f"The model gets {under}% of those pairs right, against {without}% of the others."
+        effect = f"The model gets {under}% of those pairs right, against {without}% without that trap."
     finding = f"The worst weakness: this model {worst.predicate}."
     return finding, f"The test {HOW_TESTED[worst.habit]}. {effect}"
 
@@ -122,6 +129,8 @@ def _category(scored: Scored, column: str, value: object) -> str:
         return _RIGHT_ANSWERS[str(value)]
     if not scored.test_set.in_benchmark:
         return f"{column} is {value}"
+    if column == "genre" and value in _GENRES:
+        return f"the premise is from {_GENRES[str(value)]}"
     if column == "heuristic":
         return _HEURISTICS.get(str(value), str(value))
     if column == "subcase" and (subcase := re.fullmatch("[lsc]([en])_(.+)", str(value))):

@@ -100,7 +100,7 @@ class Advice:
         advice = (
             "Try another checkpoint before you train this one. Of those in the table below, "
             f"{best} does best on the independent sets, with {number(scores[best])}{against}. "
-            "Score it on the same pairs."
+            "The table says what it costs, and what favours it there. Score it on the same pairs."
         )
         options = [name for name in self.command.options if name not in _OF_THE_MODEL]
         commands = [self._eval(best, self._rows(), "other", options), self._compare("other")]
