@@ -20,7 +20,7 @@ launch_buttons:
   colab_url: ""
 
 sphinx:
-  extra_extensions: [sphinx.ext.autodoc, nlikit.report.theme]
+  extra_extensions: [sphinx.ext.autodoc, sphinx.ext.napoleon, nlikit.report.theme]
   config:
     html_math_renderer: mathml
     # Any item here brings a second, hidden header, whose buttons the theme binds in place of the visible ones.
