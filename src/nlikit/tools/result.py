@@ -165,12 +165,10 @@ class Evaluation(Shown):
         with atomic_folder(check_output(out, overwrite), stale=(FOR_AUTHORS_SCORER,)) as folder:
             write_table(self.predictions(), folder / PREDICTIONS)
             (folder / SCORES).write_text(json.dumps(scores, indent=1))
-            (folder / REPORT).write_text(
-                report_card(
-                    self.model, self.card, self._remarks(), self.command, self.notices, self.commit, out
-                ),
-                encoding="utf-8",
+            page = report_card(
+                self.model, self.card, self._remarks(), self.command, self.notices, self.commit, out
             )
+            (folder / REPORT).write_text(page, "utf-8", errors="backslashreplace")
             if labels := self._in_the_authors_order():
                 (folder / FOR_AUTHORS_SCORER).write_text("".join(f"{label}\n" for label in labels))
 
