@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: book test browse lint bench gpu-check
+.PHONY: book test browse lint bench gpu-check checker
 
 book: .venv/installed
 	$(BIN)/nlikit book
@@ -23,6 +23,12 @@ lint: .venv/installed
 bench: .venv/installed
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'
 	$(BIN)/python benchmarks/run.py $(ARGS)
+
+# The default checker: about an hour on one core. Chapter 10 must be recorded again afterwards.
+checker: .venv/installed
+	$(BIN)/nlikit train MoritzLaurer/deberta-v3-base-zeroshot-v2.0@8e7e5af5983a0ddb1a5b45a38b129ab69e2258e8 \
+		--train ragtruth/dev vitaminc --dev ragtruth/dev wice/dev --limit 1500 \
+		--adapter --frozen-layers 8 --epochs 1 --batch 16 --checks 1 --out src/nlikit/models/default --overwrite
 
 gpu-check: .venv/installed
 	$(BIN)/python -c 'import sys, torch; sys.exit(not torch.cuda.is_available() and "PyTorch sees no GPU.")'

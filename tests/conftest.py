@@ -85,3 +85,24 @@ def nothing_is_cut(monkeypatch):
         return forward(self, examples)
 
     monkeypatch.setattr(PackedTransformer, "forward", whole)
+
+
+@pytest.fixture
+def tiny_hardening(tmp_path, monkeypatch):
+    """Gives a data folder with all that the guard and MNLI's test set read, and makes the recipe tiny."""
+    import tiny
+
+    from nlikit.chapters.harden.ingredients import INGREDIENTS
+    from nlikit.chapters.harden.recipe import load_recipe
+    from nlikit.data import demo
+
+    splits = "mnli/dev_mismatched mnli/dev_matched snli/dev rte/train sick/train sick/test scitail/dev"
+    for seed, split in enumerate(splits.split(), 10):
+        path = tmp_path / "corpora" / f"{split}.jsonl.gz"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        tiny.cued_pairs(90, seed).to_json(path, orient="records", lines=True)
+    for module in ("ingredients", "held_out"):
+        monkeypatch.setattr(f"nlikit.chapters.harden.{module}.language", lambda study: demo.tag)
+    small = load_recipe({"pairs": dict.fromkeys(INGREDIENTS, 0) | {"replay": 32, "true clauses": 32}})
+    monkeypatch.setattr("nlikit.tools.harden.load_recipe", lambda changes: small)
+    return tmp_path / "corpora"

@@ -23,7 +23,6 @@ def install(monkeypatch):
 
     monkeypatch.setattr("nlikit.tools.check.load_checkpoint", load)
     monkeypatch.setattr("nlikit.tools.check.hub_commit", lambda name: None)
-    monkeypatch.setattr(Reading, "of", lambda model, *settings: Reading(*settings), raising=False)
     monkeypatch.setattr(Reading, "check", lambda self, model, answers: list(map(_checked, answers)))
 
 

@@ -17,11 +17,12 @@ from nlikit.runs.results import Results
 from nlikit.tools.harden_data import gather
 
 PAIRS = tiny.cued_pairs(30)
+PAIRS["hypothesis"] = "It runs and " + PAIRS.hypothesis
 LABELS = ["entailment", "non-entailment"] * 15
 ANSWERS = pd.DataFrame(
     {
         "contexts": [[text, "a dog runs", "the big bird sings . a cat sleeps"] for text in PAIRS.premise],
-        "answer": PAIRS.hypothesis + " .\n\nthe cat sings .",
+        "answer": PAIRS.hypothesis + " .\n\nSure!",
         "label": LABELS,
     }
 )

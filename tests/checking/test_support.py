@@ -8,8 +8,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nlikit
-from nlikit.checking.claims import claims_in
-from nlikit.checking.evidence import Document
 from nlikit.checking.fitting import cut_to_fit, fits_all, too_long
 from nlikit.checking.sentences import sentence_spans
 from nlikit.checking.shortening import shortened
@@ -26,35 +24,11 @@ def fits_40(texts, _):
     return [len(text) <= 40 for text in texts]
 
 
-@pytest.mark.parametrize(
-    "sentences",
-    [
-        ["Dr. Lee paid $3.5 million in the U.S. last year. ", "He left."],
-        ["他走了。", "她来了\uff01", "好。"],
-        ["It is\na museum that opened in\n1931.\n", "Do this, and\n", "a) that"],
-        ["किसान खेत पर गया। ", "दुकान बंद है।"],
-        ["A heading\r\n", "- an item\r\n", "- another\r\n\r\n", "a line that was\r\nwrapped,\nTwice 😀."],
-    ],
-)
-def test_sentences(sentences):
-    text = "".join(sentences)
-    assert [text[start:end] for start, end in sentence_spans(text)] == [one.strip() for one in sentences]
-
-
 @given(st.text(st.sampled_from('ab A.,!"(\n\r 1。é😀'), max_size=200))
 def test_the_pieces_fit_and_lose_nothing_but_space(text):
     pieces = [text[start:end] for start, end in cut_to_fit(text, sentence_spans(text), fits_40, 5000)]
     assert "".join("".join(pieces).split()) == "".join(text.split())
     assert all(0 < len(piece) <= 40 for piece in pieces)
-
-
-def test_layout_is_no_claim_unless_it_is_all_there_is():
-    assert claims_in("Yes.\n\n---\n\n2.", fits_40) == [(0, 4)] and claims_in("42.", fits_40) == [(0, 3)]
-
-
-def test_each_further_sentence_covers_what_the_others_left_out():
-    text = "The museum opened in 1931. The museum opened early in 1931. Cats purr. Entry is free."
-    assert Document([text]).closest("The museum opened in 1931, and entry is free.", 2) == [0, 3]
 
 
 def judged(*lines):
@@ -108,7 +82,7 @@ def test_by_default_long_pairs_are_read_whole_and_the_others_score_as_before(fol
 
 
 def test_windows_takes_the_best_window_of_the_weakest_claim(folder):
-    first, second, claims = "the cat runs .", "a dog sleeps .", ["the cat runs today .", "a dog sings ."]
+    first, second, claims = "the cat runs .", "a dog sleeps .", ["The cat runs today .", "A dog sings ."]
     pair = tiny.PAIRS.head(1).assign(premise=f"{first} {second}", hypothesis=" ".join(claims))
     windows = [
         (first, claims[0]),

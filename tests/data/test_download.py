@@ -376,9 +376,10 @@ def ragtruth(task):
     def source(text, answer, spans):
         responses = [{"response": answer, "model": "m", "labels": [span | {"text": "x"} for span in spans]}]
         document = {"question": "?", "passages": text} if task == "qa" else text
-        return {"source_id": 1, "source": document, "responses": responses}
+        return {"source_id": 11317, "source": document, "responses": responses}
 
-    return lines(with_other_documents(list(map(source, PREMISES, HYPOTHESES, MARKED)), "source"))
+    trained_on = list(map(source, PREMISES, HYPOTHESES, MARKED))
+    return lines([*trained_on, *(one | {"source_id": 1} for one in trained_on)])
 
 
 def wice():
@@ -460,8 +461,17 @@ ONE_ROUTE = {
     ),
     "ragtruth/dev": (
         {f"ragtruth_{task.lower()}.jsonl": ragtruth(task.lower()) for task in TASKS},
-        {"id": "1-m", "label": [E, NOT_E, NOT_E] * 3, "task_type": thrice(TASKS), "spans": MARKED * 3}
+        {"id": "11317-m", "label": [E, NOT_E, NOT_E] * 3, "task_type": thrice(TASKS), "spans": MARKED * 3}
         | {"question": thrice(["?", None, None])},
+    ),
+    "factcg/train": (
+        {
+            "CG2C_doc.json": lines(
+                {"text_a": text, "text_b": [claim], "orig_label": label}
+                for text, claim, label in zip(PREMISES, HYPOTHESES, [1, 0, 0], strict=True)
+            )
+        },
+        {"id": numbered(3), "label": [E, NOT_E, NOT_E]},
     ),
     "contractnli/dev": (
         zipped("contract-nli.zip", {"contract-nli/dev.json": contracts()}),

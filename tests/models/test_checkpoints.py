@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import sys
 
 import pytest
 import tiny
@@ -329,14 +328,6 @@ def test_an_adapter_follows_its_base(tmp_path):
     torch.testing.assert_close(network.state_dict(), before)
     shutil.rmtree(tmp_path / "base")
     with pytest.raises(InputError, match=r"base_model_name_or_path.*not a folder"):
-        load_classifier(str(folder))
-
-
-@pytest.mark.parametrize("where", ["base", "tuned"])
-def test_an_adapter_without_peft_names_it(tmp_path, monkeypatch, where):
-    _, folder = adapt(tmp_path, where=where)
-    monkeypatch.setitem(sys.modules, "peft", None)
-    with pytest.raises(InputError, match=r"nlikit\[peft\]"):
         load_classifier(str(folder))
 
 

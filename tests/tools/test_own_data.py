@@ -14,7 +14,6 @@ import tiny
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 import nlikit
-from nlikit.data import demo
 from nlikit.data.labels import CLASSES
 from nlikit.data.stress import TESTS
 from nlikit.report.card import shortcuts
@@ -229,13 +228,12 @@ def test_auroc_balanced_accuracy_and_a_threshold_that_is_tried_on_other_rows():
         nlikit.evaluate(model(), file=pairs, precision=90)
 
 
-def test_the_readmes_loop_runs(tmp_path, monkeypatch, nlikit_command):
+def test_the_readmes_loop_runs(tmp_path, monkeypatch, nlikit_command, tiny_hardening):
     readme = (Path(__file__).parents[2] / "README.md").read_text("utf-8")
-    (block,) = [text for text in re.findall(r"```console\n(.*?)```", readme, re.S) if "--fail-below" in text]
+    (block,) = [text for text in re.findall(r"```console\n(.*?)```", readme, re.S) if "nlikit harden" in text]
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-    for module in ("ingredients", "held_out"):
-        monkeypatch.setattr(f"nlikit.chapters.harden.{module}.language", lambda study: demo.tag)
+    monkeypatch.setenv("NLIKIT_DATA", str(tiny_hardening))
     tiny.cued_pairs(60).to_csv("test.csv", index=False)
     tiny.cued_pairs(90, seed=1).to_csv("train.csv", index=False)
     cold, folder = tiny.save(tiny.classifier(initializer_range=0.1), tmp_path / "cold"), "model"

@@ -143,9 +143,8 @@ def test_a_row_that_is_no_text_is_refused_before_the_model_is_loaded(
 def test_a_loaded_model_refuses_what_is_no_text(folder):
     model = nlikit.load(folder)
     for ask, message in [
-        (lambda: model.check([], "a"), "documents have no text"),
         (lambda: model.check([3], "a"), "as text or as a list of texts"),
-        (lambda: model.check("a", None), "answer has no text"),
+        (lambda: model.check("a", "b", "When?"), "write question="),
         (lambda: model.predict([("a", "b"), ("a", "")]), "hypothesis of pair 2"),
         (lambda: model.predict(("ab", "cd")), "Item 1 is 'ab'"),
         (lambda: model.predict(PAIRS, threshold=90), "from 0 to 1"),

@@ -12,9 +12,6 @@ import tiny
 
 import nlikit
 from nlikit.chapters.benchmark import checkpoint_scores
-from nlikit.chapters.harden.ingredients import INGREDIENTS
-from nlikit.chapters.harden.recipe import load_recipe
-from nlikit.data import demo
 from nlikit.data.evalset import STRESS, parse_set_names
 from nlikit.data.stress import TESTS
 from nlikit.report.card import report_card
@@ -27,16 +24,6 @@ from nlikit.scoring.scores import Scorecard, Scored
 from nlikit.study import Study
 
 BEST = public_checkpoints().index[0]
-# What the benchmark's MNLI and the guard of `harden` read.
-SPLITS = [
-    "mnli/dev_mismatched",
-    "mnli/dev_matched",
-    "snli/dev",
-    "rte/train",
-    "sick/train",
-    "sick/test",
-    "scitail/dev",
-]
 
 
 def test_a_set_goes_by_either_name():
@@ -145,18 +132,11 @@ def test_the_weakest_categories_need_no_paper():
 
 
 @pytest.fixture
-def follow(tmp_path, monkeypatch, nlikit_command):
+def follow(tmp_path, monkeypatch, nlikit_command, tiny_hardening):
     """Runs a command, and then those of its card. The advised checkpoint, corpora and recipe are tiny."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     tiny.save(tiny.classifier(seed=1), BEST)
-    for seed, split in enumerate(SPLITS, 10):
-        Path("corpora", split).parent.mkdir(parents=True, exist_ok=True)
-        tiny.cued_pairs(90, seed).to_json(f"corpora/{split}.jsonl.gz", orient="records", lines=True)
-    for module in ("ingredients", "held_out"):
-        monkeypatch.setattr(f"nlikit.chapters.harden.{module}.language", lambda study: demo.tag)
-    small = load_recipe({"pairs": dict.fromkeys(INGREDIENTS, 0) | {"replay": 32, "true clauses": 32}})
-    monkeypatch.setattr("nlikit.tools.harden.load_recipe", lambda changes: small)
 
     def run(first):
         assert nlikit_command(*shlex.split(first)[1:])[0] == 0

@@ -3,43 +3,60 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, pairwise
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+import regex
 from pydantic import Field
+from sentencex import get_sentence_boundaries
 
 from nlikit.checking import reading
-from nlikit.checking.reading import ReadsClaims
-from nlikit.checking.sentences import Span, sentence_spans
+from nlikit.checking.evidence import Document
+from nlikit.checking.fitting import cut_to_fit
+from nlikit.checking.judge import Judge
+from nlikit.checking.located import Span
+from nlikit.checking.reading import THRESHOLD, ReadsClaims
+from nlikit.checking.sentences import sentence_spans
+from nlikit.checking.support import judge_windows
+from nlikit.checking.windows import windows_for
 from nlikit.data.answers import answers_in
 from nlikit.data.benchmark import RECIPES
-from nlikit.data.evalset import DOCUMENTS
+from nlikit.data.evalset import DOCUMENTS, RAGTRUTH
 from nlikit.data.labels import ENTAILMENT_OR_NOT
 from nlikit.data.pairs import TEXT, shared_words
 from nlikit.errors import InputError
 from nlikit.models.classifier import Classifier, Model
 from nlikit.report.prose import Prose, headline, listed, signed
-from nlikit.report.scores import Cards, score_cell
+from nlikit.report.scores import Cards, difference_cell, score_cell
 from nlikit.report.table import Cell, Table, data_origin, interval, number
 from nlikit.runs.predictors import Predictor
 from nlikit.runs.profile import Section, Size
 from nlikit.runs.results import Results, Step
 from nlikit.runs.rows import EvalSetSpec
-from nlikit.scoring.comparison import change
+from nlikit.scoring.comparison import Difference, change
 from nlikit.scoring.entailed import auroc, balanced_accuracy, p_entailment
 from nlikit.scoring.predictions import from_probabilities, with_threshold
 from nlikit.scoring.scores import Estimate, Scorecard, Scored, mean_of, rate
 
+# ContractNLI has fixed statements, and no answers.
+ANSWER_SETS = ("WiCE", "QAGS", *RAGTRUTH)
+
 
 class DocumentsChapter(Section):
-    """`more_models` are scored on WiCE alone. The other schemes get the smaller `scheme_rows`."""
+    """`model` is a small NLI model, and `checker` one that was trained on answers from one of `more_models`.
+
+    The checker and the shortcuts are scored on `test_rows`. The steps from `model` to the checker are
+    compared on `step_rows`, by default the same, and the published schemes on `scheme_rows`.
+    """
 
     model: str
     more_models: tuple[str, ...] = ()
+    checker: str | None = None
     test_rows: dict[str, Size] = Field(default_factory=dict)
     dev_rows: dict[str, Size] = Field(default_factory=dict)
+    step_rows: dict[str, Size] | None = None
     scheme_rows: dict[str, Size] = Field(default_factory=dict)
 
 
@@ -83,7 +100,13 @@ class UsualLabel(Predictor):
         return _Scorer(lambda pairs: pairs.hypothesis.map(shares).fillna(shares.mean()))
 
 
-# Three ways to read a document with one model
+# Four ways to read a document with one model
+
+_UNFINISHED = r"(?:,| (?:an?|the|of|in|on|at|to|by|for|from|with|and|or|is|are|was|were))[ \r]*"
+_NO_ITEM = r"[ \t]*(?!\w{1,2}[.)]\s)"
+_LINE = regex.compile(
+    rf"(?:[^\n]+|(?<={_UNFINISHED})\n(?={_NO_ITEM}\w)|(?<=\S[ \r]*)\n(?={_NO_ITEM}\p{{Ll}}))++"
+)
 
 
 def summac(classifier: Classifier, document: str, answer: str) -> float:
@@ -102,8 +125,27 @@ def alignscore(classifier: Classifier, document: str, answer: str) -> float:
     return _each_against_each(classifier, chunks, _sentences(answer)).entailment.mean()
 
 
+def as_written(classifier: Classifier, pairs: pd.DataFrame) -> list[float]:
+    """The support of each answer in `pairs`, if each sentence is a claim, markup and manners included."""
+    judge, claims, owners = Judge(classifier, THRESHOLD), [], []
+    fits, sizes = judge.reader.fits, judge.reader.sizes
+    for row, (premise, answer) in enumerate(pairs[TEXT].itertuples(index=False)):
+        document = Document([premise], fits)
+        for start, end in cut_to_fit(answer, sentence_spans(answer), fits, len(answer)):
+            claims.append((answer[start:end], windows_for(document, answer[start:end], sizes, fits)))
+            owners.append(row)
+    supports = [max((one.support for one in own), default=0) for own in judge_windows(classifier, claims)]
+    return pd.Series(supports).groupby(owners).min().reindex(range(len(pairs)), fill_value=1).tolist()
+
+
 def _sentences(text: str) -> list[str]:
-    return [text[start:end] for start, end in sentence_spans(text)]
+    """The published schemes know no markup. A line ends a sentence, unless it was plainly wrapped."""
+    sentences = []
+    for line in _LINE.findall(text):
+        parts = get_sentence_boundaries("en", line.encode(errors="replace").decode())
+        ends = [0, *(part["end_index"] for part in parts), len(line)]
+        sentences += [line[start:end].strip() for start, end in pairwise(ends)]
+    return list(filter(None, sentences))
 
 
 def _each_against_each(classifier: Classifier, premises: list[str], claims: list[str]) -> pd.DataFrame:
@@ -127,7 +169,11 @@ class Reading(Predictor, ReadsClaims):
     """`reader`, given documents by a `scheme`. Its predictions have the `tokens` of a row, on average."""
 
     reader: Predictor
-    scheme: Literal["evidence", "sentences", "chunks"] = "evidence"
+    scheme: Literal["evidence", "as written", "sentences", "chunks"] = "evidence"
+
+    @property
+    def reads_claims(self) -> bool:
+        return self.scheme in ("evidence", "as written")
 
     def model(self, study: Results) -> Classifier:
         classifier = self.reader.loaded(study)
@@ -137,7 +183,9 @@ class Reading(Predictor, ReadsClaims):
 
     def predictions(self, study: Results, rows: Any) -> pd.DataFrame:
         classifier, pairs = _Metered(self.model(study)), rows.load(study)
-        if self.scheme == "evidence":
+        if self.scheme == "as written":
+            table = _Scorer(partial(as_written, classifier)).predict(pairs)
+        elif self.scheme == "evidence":
             table = reading.Reading("claims").predict(classifier, pairs)[["prediction", "entailment"]]
             said = table.prediction.where(table.prediction == "entailment", "non-entailment")
             table = table.assign(prediction=said, **{"non-entailment": 1 - table.entailment})
@@ -166,11 +214,14 @@ class Pointing(Step):
         answers = reading.Reading("claims").check(classifier, list(answers_in(rows)))
         outcomes = []
         for row, document, answer in zip(marked.itertuples(), rows.source_premise, answers, strict=True):
-            weakest = min(answer.sentences, key=lambda sentence: sentence.support)
+            claims = [sentence for sentence in answer.sentences if sentence.evidence]
+            if not claims:
+                continue
+            weakest = min(claims, key=lambda sentence: sentence.support)
             if self.rows.name.startswith("RAGTruth"):
                 marks = [(span["start"], span["end"]) for span in row.spans]
                 pointed = [(weakest.start, weakest.end)]
-                among = [(sentence.start, sentence.end) for sentence in answer.sentences]
+                among = [(sentence.start, sentence.end) for sentence in claims]
             else:
                 marks = _supporting_lines(row) if self.rows.name == "WiCE" else list(row.evidence_spans)
                 pointed = [(one.start, one.end) for one in weakest.evidence]
@@ -224,20 +275,56 @@ def accuracy_table(cards: Cards) -> Table:
 def _figures(cards: Cards, figure: Figure, method: str) -> Table:
     rows = {
         system: {name: score_cell(figure(scored)) for name, scored in card.sets.items()}
-        | ({"mean": score_cell(_mean(card, figure))} if len(card.sets) == len(DOCUMENTS) else {})
+        | ({"mean": score_cell(_mean(card, figure))} if set(ANSWER_SETS) <= card.sets.keys() else {})
         for system, card in cards.items()
     }
-    cells = pd.DataFrame(rows, [*DOCUMENTS, "mean"]).fillna("–")
-    return Table(cells.T.rename(columns=_in_two_lines), _caption(cards, method))
+    cells = pd.DataFrame(rows, [*ANSWER_SETS, "mean", "ContractNLI"]).dropna(how="all").fillna("–")
+    return Table(
+        cells.T.rename(columns=_in_two_lines), _caption(cards, f"{method} The mean is of the first five.")
+    )
 
 
 def _in_two_lines(name: str) -> str | Cell:
-    corpus, *task = name.split("-")
-    return Cell(corpus, tuple(task)) if task else name
+    corpus, _, task = name.partition("-")
+    return Cell(corpus, (task,)) if name in RAGTRUTH else name
 
 
-def _mean(card: Scorecard, figure: Figure) -> Estimate:
-    return mean_of([figure(scored) for scored in card.sets.values()])
+def _mean(card: Scorecard, figure: Figure, names: Sequence[str] = ANSWER_SETS) -> Estimate:
+    return mean_of([figure(card.sets[name]) for name in names])
+
+
+def step_table(cards: Cards) -> Table:
+    """What each of `cards` adds to the one before it."""
+    groups = {"all five sets": ANSWER_SETS, "WiCE and QAGS": ANSWER_SETS[:2], "RAGTruth": RAGTRUTH}
+    rows = {
+        later: {
+            title: difference_cell(
+                change(_mean(cards[earlier], auroc, names), _mean(cards[later], auroc, names))
+            )
+            for title, names in groups.items()
+        }
+        for earlier, later in pairwise(cards)
+    }
+    method = "The change in mean AUROC from the step before, on the same rows, with 95% intervals."
+    return Table(pd.DataFrame(rows).T, _caption(cards, method))
+
+
+def flag_table(cards: Cards) -> Table:
+    """How often each of `cards` flags the answers that people found faithful, and those with a fault."""
+    rows: dict[str, dict[str, Cell]] = {}
+    for system, card in cards.items():
+        for title, is_faithful in (("faithful flagged", True), ("faulty caught", False)):
+            rows[f"{system}: {title}" if len(cards) > 1 else title] = {
+                name: score_cell(_flagged(scored, is_faithful)) for name, scored in card.sets.items()
+            }
+    method = "The percentage of answers that is flagged at the threshold of 0.5, with 95% intervals."
+    return Table(pd.DataFrame(rows).T.rename(columns=_in_two_lines), _caption(cards, method))
+
+
+def _flagged(scored: Scored, is_faithful: bool) -> Estimate:
+    chosen = scored.test_set.rows.label.eq("entailment").to_numpy() == is_faithful
+    is_flagged = scored.predictions[0].prediction.ne("entailment").to_numpy()
+    return rate(is_flagged[chosen], scored.test_set.premises[chosen])
 
 
 def _caption(cards: Cards, method: str) -> str:
@@ -280,19 +367,27 @@ def pointing_table(study: Results, model: Reading, sets: Sequence[EvalSetSpec]) 
 
 def lead(cards: Cards, ours: str, other: str) -> str:
     """The paired difference in mean AUROC, in words."""
-    found = change(_mean(cards[other], auroc), _mean(cards[ours], auroc))
-    how = (
-        ("ahead of" if found.difference > 0 else "behind")
-        if found.significant
-        else "not detectably different from"
-    )
-    return f"{how} {other} ({signed(found)})"
+    difference = _difference(cards, ours, other)
+    return f"{_standing(difference)} {other} ({signed(difference)})"
 
 
 def conclusion(cards: Cards, ours: str, shortcut: str) -> Prose:
-    mean = _mean(cards[ours], auroc)
+    mean, difference = _mean(cards[ours], auroc), _difference(cards, ours, shortcut)
+    unseen = change(*(_mean(cards[name], auroc, ANSWER_SETS[:2]) for name in (shortcut, ours)))
+    checker = f"The {ours}" if " " in ours else ours
     return headline(
-        "**Documents.**",
-        f"Checking each sentence against its evidence gives {ours} a mean AUROC of {number(mean.score)}",
-        f"{interval(mean.ci)} on six sets of documents. That is {lead(cards, ours, shortcut)}.",
+        "**Hallucinations.**",
+        f"{checker} tells faithful answers from faulty ones with a mean AUROC of {number(mean.score)}",
+        f"{interval(mean.ci)}, which is {_standing(difference)} {shortcut}.",
+        f"The difference is {signed(difference)} over the five sets, and {signed(unseen)} on WiCE and QAGS.",
     )
+
+
+def _difference(cards: Cards, ours: str, other: str) -> Difference:
+    return change(_mean(cards[other], auroc), _mean(cards[ours], auroc))
+
+
+def _standing(difference: Difference) -> str:
+    if not difference.significant:
+        return "not detectably different from"
+    return "ahead of" if difference.difference > 0 else "behind"

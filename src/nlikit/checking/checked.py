@@ -1,13 +1,14 @@
 """An answer that was checked against its documents, as its reader gets it."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from nlikit.checking.evidence import Evidence
-from nlikit.checking.sentences import Span
-from nlikit.checking.support import Judgement, of_answer
+from nlikit.checking.judge import JudgedClaim
+from nlikit.checking.support import Judgement
 
+NO_CLAIM = "no claim"
 _VERDICTS = {"entailment": "supported", "contradiction": "contradicted"}
 
 
@@ -59,14 +60,30 @@ class CheckedAnswer:
         return {"id": name, "verdict": self.verdict, "support": self.support, "sentences": sentences}
 
 
-def checked(text: str, claims: Mapping[Span, Judgement]) -> CheckedAnswer:
-    """The answer `text`, given each of its `claims` by its place there. It has no id yet."""
-    sentences = [
-        CheckedSentence(text[start:end], start, end, _verdict(claim), claim.support, claim.window.evidence)
-        for (start, end), claim in claims.items()
-    ]
-    whole = of_answer(list(claims.values()))
-    return CheckedAnswer(None, _verdict(whole), whole.support, sentences)
+def checked(text: str, claims: Sequence[JudgedClaim], whole: Judgement) -> CheckedAnswer:
+    """The answer `text`, given its `claims` and the judgement of it as a `whole`. It has no id yet."""
+    sentences = [_sentence(text, one) for one in claims]
+    claims_something = any(sentence.verdict != NO_CLAIM for sentence in sentences)
+    return CheckedAnswer(None, _verdict(whole) if claims_something else NO_CLAIM, whole.support, sentences)
+
+
+def _sentence(answer: str, judged: JudgedClaim) -> CheckedSentence:
+    claim, judgement = judged.claim, judged.judgement
+    start, end = claim.span
+    return CheckedSentence(
+        text=answer[start:end],
+        start=start,
+        end=end,
+        verdict=NO_CLAIM if claim.text is None else _verdict(judgement),
+        support=judgement.support,
+        evidence=list(judgement.window.evidence),
+        claim=claim.text,
+        reason=claim.reason,
+        citations=[
+            Citation(cited.mark, cited.passage, _verdict(cited.judgement), cited.judgement.support)
+            for cited in judged.cited
+        ],
+    )
 
 
 def _verdict(judgement: Judgement) -> str:

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from nlikit.checking.sentences import Span, halves
+from nlikit.checking.located import Span
+from nlikit.checking.sentences import halves
 from nlikit.data.pairs import TEXT
 
 if TYPE_CHECKING:

@@ -7,17 +7,17 @@ from typing import Any
 import pandas as pd
 
 from nlikit.checking.checked import CheckedAnswer, checked
-from nlikit.checking.fitting import Fits, fits_all, too_long
-from nlikit.checking.sentences import Span
-from nlikit.checking.support import Judgement, judge_claims, of_answer
+from nlikit.checking.fitting import too_long
+from nlikit.checking.judge import Judge, fits_of
+from nlikit.checking.support import Judgement
 from nlikit.data.answers import Answer, Mode, answers_in
 from nlikit.errors import InputError
-from nlikit.models.classifier import Classifier, MeanModel, Model
+from nlikit.models.classifier import Classifier, Model
 from nlikit.scoring.predictions import check_threshold, with_threshold
 from nlikit.spec import Spec
 
 # Raise this whenever a change to this package would give another result.
-VERSION = 1
+VERSION = 2
 THRESHOLD = 0.5
 # A shorter pair is simply asked, so that cached answers need no tokeniser.
 _SELDOM_TOO_LONG = 1000
@@ -62,28 +62,27 @@ class Reading:
         """For each of `answers`, whether `model` finds each sentence supported, and on what evidence."""
         if "entailment" not in model.labels:
             raise InputError("This model only finds contradictions, and cannot say that a text is supported.")
-        judged = self._judged(model, answers)
-        return [checked(answer.text, claims) for answer, claims in zip(answers, judged, strict=True)]
+        judge = Judge(model, self.claim_threshold)
+        judged = zip(answers, judge.claims(answers, citations=True), strict=True)
+        return [checked(answer.text, claims, judge.answer(claims)) for answer, claims in judged]
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
-
-    def _judged(self, model: Model, answers: Sequence[Answer]) -> list[dict[Span, Judgement]]:
-        return judge_claims(model, _fits(model), answers, self.claim_threshold)
 
     def _whole(self, model: Model, pairs: pd.DataFrame) -> pd.DataFrame:
         return with_threshold(model.predict(pairs), self.threshold).set_axis(pairs.index)
 
     def _by_claims(self, model: Model, pairs: pd.DataFrame) -> pd.DataFrame:
         answers = list(answers_in(pairs))
-        judgements = [of_answer(list(claims.values())) for claims in self._judged(model, answers)]
+        judge = Judge(model, self.claim_threshold)
+        judgements = map(judge.answer, judge.claims(answers, are_pairs=self.mode != "claims"))
         rows = map(_as_row, judgements, answers, pairs.premise)
         return pd.DataFrame(rows, pairs.index)
 
     def _by_claims_if_long(self, model: Model, pairs: pd.DataFrame) -> pd.DataFrame:
         characters = pairs.premise.str.len() + pairs.hypothesis.str.len()
         doubtful = pairs[characters > _SELDOM_TOO_LONG]
-        long = doubtful.index[too_long(_fits(model), doubtful)] if len(doubtful) else []
+        long = doubtful.index[too_long(fits_of(model), doubtful)] if len(doubtful) else []
         whole = self._whole(model, pairs.drop(long))
         whole = whole[~whole.truncated]
         if len(whole) == len(pairs):
@@ -97,15 +96,12 @@ class Reading:
 class ReadsClaims(Spec):
     """A stored step whose result depends on how claims are read. Its key follows `VERSION`."""
 
+    @property
+    def reads_claims(self) -> bool:
+        return True
+
     def describe(self) -> dict[str, Any]:
-        # Keys that name no version are of the first.
-        return super().describe() | ({"reading_version": VERSION} if VERSION > 1 else {})
-
-
-def _fits(model: Model) -> Fits:
-    """An ensemble's members all read the same windows."""
-    members = model.members if isinstance(model, MeanModel) else [model]
-    return fits_all([member.network for member in members if isinstance(member, Classifier)])
+        return super().describe() | ({"reading_version": VERSION} if self.reads_claims else {})
 
 
 def _as_row(judgement: Judgement, answer: Answer, premise: str) -> dict[str, Any]:

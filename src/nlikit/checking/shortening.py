@@ -5,13 +5,12 @@ from itertools import accumulate, zip_longest
 
 import pandas as pd
 
-from nlikit.checking.claims import claims_in
+from nlikit.checking.claims import as_written
 from nlikit.checking.evidence import Document
 from nlikit.checking.fitting import Fits, most_that_fit, too_long
-from nlikit.checking.support import WINDOW_SIZES
 from nlikit.data.pairs import TEXT
 
-_MOST_CLAIMS = 50
+_MOST_CLAIMS, _SENTENCES_A_CLAIM = 50, 4
 
 
 def shortened(pairs: pd.DataFrame, fits: Fits) -> pd.DataFrame:
@@ -28,14 +27,16 @@ def shortened(pairs: pd.DataFrame, fits: Fits) -> pd.DataFrame:
 
 
 def _short_pair(document: Document, hypothesis: str, fits: Fits) -> tuple[str, str]:
-    claims = [hypothesis[start:end] for start, end in claims_in(hypothesis, fits)]
+    claims = [claim.text or "" for claim in as_written(hypothesis, fits)]
     if not fits([hypothesis], [hypothesis])[0]:
         claims = _least_covered(document, claims, fits)
         hypothesis = " ".join(claims)
     # The claims take turns, so that each keeps its closest sentence if there is no room for all.
-    turns = zip_longest(*(document.closest(claim, max(WINDOW_SIZES)) for claim in claims))
+    turns = zip_longest(*(document.closest(claim, _SENTENCES_A_CLAIM) for claim in claims))
     numbers = list(dict.fromkeys(number for turn in turns for number in turn))
     premises = [document.premise(numbers[:size]) for size in range(1, len(numbers) + 1)]
+    if not premises or not fits(premises[:1], [hypothesis])[0]:
+        return " ".join(map(document.bare_premise, numbers[:1])), hypothesis
     count = most_that_fit(fits, premises, [hypothesis] * len(premises))
     return document.premise(numbers[:count]), hypothesis
 

@@ -1,42 +1,21 @@
 """How well its evidence supports each claim, and so each answer.
 
-A window is the one, two or four sentences that are closest to a claim. The best window supports a claim, and
-the weakest claim decides the answer.
+The best window supports a claim, and the weakest claim decides the answer.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
 from statistics import fmean
 
 import pandas as pd
 
-from nlikit.checking.claims import claims_in
-from nlikit.checking.evidence import Document, Evidence
-from nlikit.checking.fitting import Fits, most_that_fit
-from nlikit.checking.sentences import Span
-from nlikit.data.answers import Answer
+from nlikit.checking.windows import NO_WINDOW, Window
+from nlikit.data.labels import LABELS
 from nlikit.data.pairs import TEXT
 from nlikit.models.classifier import Model
 from nlikit.scoring.predictions import probability_columns
 
-WINDOW_SIZES = (1, 2, 4)
 Probabilities = dict[str, float]
-
-
-@dataclass(frozen=True)
-class Window:
-    """The `premise` that the model reads beside a claim, which is made of `evidence`, closest first.
-
-    The closest sentence is number `place` of the document's `sentences`, counted from 1. `span` marks it,
-    with any neighbours that are in the window too.
-    """
-
-    premise: str
-    evidence: list[Evidence]
-    place: int
-    sentences: int
-    span: Span
 
 
 @dataclass(frozen=True)
@@ -57,34 +36,11 @@ class Judgement:
         return self.probabilities.get("contradiction", 0)
 
 
-def judge_claims(
-    model: Model, fits: Fits, answers: Sequence[Answer], threshold: float
-) -> list[dict[Span, Judgement]]:
-    """For each of `answers`, each claim's place in it and its judgement.
-
-    Args:
-        model: It is asked once, about every window of every claim.
-        fits: Whether a pair fits that model.
-        answers: Those to judge.
-        threshold: The support from which a claim is entailed.
-    """
-    document_of = lru_cache(16)(partial(Document, fits=fits))
-    claims = [
-        {
-            span: windows_for(
-                document_of(tuple(one.text for one in answer.passages)), answer.text[slice(*span)], fits
-            )
-            for span in spans
-        }
-        for answer in answers
-        for spans in [claims_in(answer.text, fits)]
-    ]
-    pairs = [
-        (window.premise, answer.text[start:end])
-        for answer, own in zip(answers, claims, strict=True)
-        for (start, end), windows in own.items()
-        for window in windows
-    ]
+def judge_windows(model: Model, claims: Sequence[tuple[str, Sequence[Window]]]) -> list[list[Judgement]]:
+    """What `model` makes of each window of each of the `claims`. It is asked once, about them all."""
+    pairs = [(window.premise, claim) for claim, windows in claims for window in windows]
+    if not pairs:
+        return [[] for _ in claims]
     predictions = model.predict(pd.DataFrame(pairs, columns=TEXT))
     labels = probability_columns(predictions)
     rows = iter(predictions.to_dict("records"))
@@ -94,21 +50,22 @@ def judge_claims(
         probabilities = {label: row[label] for label in labels}
         return Judgement(row["prediction"], probabilities, window, row.get("truncated", False))
 
-    return [
-        {span: of_claim([judged(window) for window in windows], threshold) for span, windows in own.items()}
-        for own in claims
-    ]
+    return [[judged(window) for window in windows] for _, windows in claims]
 
 
-def windows_for(document: Document, claim: str, fits: Fits) -> list[Window]:
-    """The windows of `document` that `claim` is read against, smallest first. Each one `fits` the model."""
-    closest = document.closest(claim, max(WINDOW_SIZES))
-    if not closest:
-        return [Window("", [], 0, 0, (0, 0))]
-    premises = [document.premise(closest[:size]) for size in range(1, len(closest) + 1)]
-    largest = most_that_fit(fits, premises, [claim] * len(premises))
-    sizes = sorted({min(size, largest) for size in WINDOW_SIZES})
-    return [_window(document, closest[:size]) for size in sizes]
+def unasked(labels: Sequence[str], holds: bool, window: Window = NO_WINDOW) -> Judgement:
+    """A judgement over these `labels` that needs no model.
+
+    It `holds` where nothing is claimed. It does not where nothing could support the claim, and that is no
+    contradiction.
+    """
+    probabilities = dict.fromkeys((label for label in LABELS if label in labels), 0.0)
+    positive = _positive_label(probabilities)
+    is_about_support = positive == "entailment"
+    label = (
+        positive if holds or not is_about_support else next(one for one in probabilities if one != positive)
+    )
+    return Judgement(label, probabilities | {label: 1.0}, window, truncated=False)
 
 
 def of_claim(windows: Sequence[Judgement], threshold: float) -> Judgement:
@@ -165,20 +122,3 @@ def _label(probabilities: Probabilities, threshold: float) -> str:
 
 def _positive_label(probabilities: Probabilities) -> str:
     return "entailment" if "entailment" in probabilities else "non-contradiction"
-
-
-def _window(document: Document, numbers: Sequence[int]) -> Window:
-    sentences = document.sentences
-    beside = {number for number in numbers if sentences[number].passage == sentences[numbers[0]].passage}
-    first = last = numbers[0]
-    while first - 1 in beside:
-        first -= 1
-    while last + 1 in beside:
-        last += 1
-    return Window(
-        premise=document.premise(numbers),
-        evidence=[sentences[number] for number in numbers],
-        place=numbers[0] + 1,
-        sentences=len(sentences),
-        span=(sentences[first].start, sentences[last].end),
-    )

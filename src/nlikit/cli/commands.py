@@ -229,12 +229,15 @@ def train(
     seed: Seed = 0,
     epochs: Annotated[float | None, Option(help="Default: 3.")] = None,
     batch: Annotated[int | None, Option(help="Default: 32.")] = None,
-    rate: Annotated[float | None, Option(help="The peak learning rate. Default: 5e-5.")] = None,
+    rate: Annotated[
+        float | None, Option(help="The peak learning rate. Default: 5e-5, or 4e-4 for an adapter.")
+    ] = None,
     checks: Annotated[int | None, Option(help="How often the dev set is scored. Default: 3.")] = None,
     devices: Annotated[int | None, Option(metavar="N", help="Share each batch between N GPUs.")] = None,
     frozen_layers: Annotated[
         int | None, Option(metavar="N", help="Freeze the embeddings and N layers.")
     ] = None,
+    adapter: Annotated[bool, Option("--adapter", help="Train and write only a small LoRA adapter.")] = False,
     labels: options.Labels = None,
     teacher: Teacher = None,
     masked_lm: MaskedLM = None,
@@ -247,7 +250,7 @@ def train(
     file_labels: options.FileLabels = None,
     trust: options.Trust = False,
 ) -> None:
-    """Train a checkpoint on corpora or files, with debiasing, augmentation or weights."""
+    """Train a checkpoint on pairs or on answers, with debiasing, augmentation or weights."""
     arguments = {name: value for name, value in locals().items() if name != "trust"}
     print(nlikit.train(**arguments).round(3).to_string(index=False))
     log.info("The model is in %s.", out)

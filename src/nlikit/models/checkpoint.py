@@ -14,6 +14,9 @@ from nlikit.errors import InputError
 from nlikit.messages import keep_notice, log, without_folders
 from nlikit.models.hub import download
 
+# The name of the checker that comes with nlikit: an adapter, whose base is on the hub.
+DEFAULT = "default"
+
 _SMALL_FILES = ("*.json", "*.txt", "*.model", "*.spm", "*.codes", "*.tokenizer")
 _CHAT_TEMPLATES = "*.jinja"  # They shape only a prompted model's answers.
 _EXPORTS = {
@@ -148,6 +151,8 @@ def files_fingerprint(paths: Iterable[Path]) -> str:
 
 def _folder(name: str) -> Path:
     folder = Path(name).expanduser()
+    if name == DEFAULT and not _first(folder, _MODEL + _ADAPTER):
+        return Path(__file__).parent / "default"
     if folder.is_file():
         raise InputError(f"{name} is a file. Name the checkpoint's folder, which holds its config.json.")
     if folder.is_dir():

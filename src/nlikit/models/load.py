@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any, cast
 from nlikit.data.labels import CLASSES, Order
 from nlikit.errors import InputError
 from nlikit.messages import log
-from nlikit.models.checkpoint import Folders, checkpoint_fingerprint, locate
+from nlikit.models.adapter import write_adapter
+from nlikit.models.checkpoint import Folders, checkpoint_fingerprint, hub_commit, locate, read_settings
 from nlikit.models.classifier import Classifier
 from nlikit.models.device import Precision, device
 from nlikit.models.label_order import (
@@ -226,6 +227,8 @@ def _load(
             if layers > config.num_hidden_layers:
                 raise InputError(f"{folders.name} has {config.num_hidden_layers} layers, not {layers}.")
             config.num_hidden_layers = layers
+        if window := read_settings(folders.own / "config.json").get("trained_window"):  # An adapter's too
+            config.trained_window = window
         if prompt := default_prompt(folders):
             config.premise_prompt = prompt
         loaded = load_model(folders, "AutoModelForSequenceClassification", config, layers)
@@ -273,9 +276,21 @@ def save_checkpoint(network: Any, folder: Path, card: str) -> None:
         with quiet_transformers(), _tokenizer_files(network) as tokenizer:
             network.model.to(network.stored_dtype).save_pretrained(scratch)
             shutil.copytree(tokenizer, scratch, dirs_exist_ok=True)
-        (scratch / name).write_text(card, encoding="utf-8")
+        (scratch / name).write_text(card, "utf-8", errors="backslashreplace")
     if name != "README.md":
         log.warning("%s is yours and stays as it is. The new model's card is %s.", folder / "README.md", name)
+
+
+def save_adapter(network: Any, base: str, folder: Path, card: str) -> None:
+    """The adapter that `network` has on the checkpoint `base`, as a PEFT folder with `card` as its README."""
+    commit = hub_commit(base)
+    name = base.partition("@")[0] if commit else str(locate(base).model.absolute())
+    with (
+        _writing(folder, f"Free some disk space. {_AFTER_TRAINING}"),
+        atomic_folder(folder, _STALE) as scratch,
+    ):
+        write_adapter(network, scratch, name, commit)
+        (scratch / _card_name(folder)).write_text(card, "utf-8", errors="backslashreplace")
 
 
 def _card_name(folder: Path) -> str:

@@ -45,6 +45,11 @@ class Network(nn.Module, ABC, Generic[Example]):
     def forward(self, examples: Sequence[Example]) -> Output:
         """The output for each example, which must not depend on the others."""
 
+    @property
+    def trained_window(self) -> Sequence[int] | None:
+        """If it was trained on answers, the sentences and the characters of the window that it read."""
+        return None
+
     def truncated(self, example: Example) -> bool:
         return False
 

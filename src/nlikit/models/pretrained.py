@@ -10,7 +10,7 @@ from zipfile import is_zipfile
 
 from safetensors import safe_open
 
-from nlikit.errors import InputError, import_extra
+from nlikit.errors import InputError
 from nlikit.models.checkpoint import Folders, read_settings, trusted
 from nlikit.models.label_order import is_placeholder, output_names
 
@@ -145,8 +145,6 @@ def load_model(folders: Folders, auto_class: str, config: Any, layers: int | Non
     import transformers
 
     auto = getattr(transformers, auto_class)
-    if folders.adapter:
-        import_extra("peft", "peft", f"{folders.name} holds a PEFT adapter, which")
     if folders.adapter == folders.model:  # Given the folder, transformers would attach the adapter itself.
         model, report = _from_tensors(auto, config, folders, stored_tensors(folders.model_files()))
     else:

@@ -61,6 +61,10 @@ class Transformer(Network[Tokens]):
                 return module
         return nn.ModuleList()
 
+    @property
+    def trained_window(self) -> Sequence[int] | None:
+        return getattr(self.model.config, "trained_window", None)
+
     def freeze(self, count: int) -> None:
         """Fix the embeddings and the lowest `count` layers. They then run without dropout."""
         if count and not self.layers:

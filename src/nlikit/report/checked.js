@@ -147,7 +147,7 @@ function choose(sentence) {
 }
 
 function finding(sentence) {
-  const lines = [make("p", {}, verdictOf(sentence), sentence.reason ? ` ${sentence.reason}` : " (the probability of support)")];
+  const lines = [make("p", {}, verdictOf(sentence), sentence.reason ? ` ${sentence.reason}` : " (its support, from 0 to 1)")];
   if (sentence.claim) lines.push(make("p", {}, "The model read it as: ", make("bdi", {}, sentence.claim)));
   for (const fault of sentence.wrongCitations) lines.push(make("p", { className: "warning" }, `Wrong citation: ${fault}.`));
   return lines;

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 import yaml
 
-from nlikit.data.download.licences import LICENCES, NON_COMMERCIAL
+from nlikit.data.download.licences import LICENCES, MODEL_LICENCES, NON_COMMERCIAL
 from nlikit.messages import as_markdown
 from nlikit.report.prose import listed, signed
 from nlikit.runs.run import Run
@@ -27,7 +27,7 @@ def model_card(
     debias = run.debias and type(run.debias).__name__ + (f" against {listed(biases)}" if biases else "")
     facts = {
         "Training pairs": listed(f"{name} ({rows:,})" for name, rows in training_sets.items()),
-        "Licences": licences(training_sets),
+        "Licences": licences(training_sets, run.network.model),
         "Augmentation": listed(augmenters),
         "Debiasing": debias or "none",
         "Frozen layers": "none" if run.network.frozen_layers is None else run.network.frozen_layers,
@@ -42,7 +42,7 @@ def model_card(
     )
 
 
-def licences(trained_on: Iterable[str]) -> str:
+def licences(trained_on: Iterable[str], base: str = "") -> str:
     """The terms of what a model learnt from. `trained_on` has splits like `mnli/train`, and files' names."""
     corpora, others = {}, []
     for name in trained_on:
@@ -57,7 +57,9 @@ def licences(trained_on: Iterable[str]) -> str:
         sentences.insert(0, f"It was trained on non-commercial data, from {listed(restricted)}.")
     if others:
         sentences.append(f"nlikit does not know the terms of {listed(dict.fromkeys(others))}.")
-    return " ".join([*sentences, "The model that it started from has a licence of its own."])
+    base_licence = MODEL_LICENCES.get(base.partition("@")[0])
+    about_the_base = f"has the licence {base_licence}" if base_licence else "has a licence of its own"
+    return " ".join([*sentences, f"The model that it started from {about_the_base}."])
 
 
 def gains(changes: Mapping[str, Difference], imitated: Collection[str]) -> dict[str, str]:
@@ -92,13 +94,14 @@ def readme(run: Run, labels: Sequence[str], facts: Mapping[str, object], closing
     }
     facts = {"Outputs, in order": ", ".join(labels), **facts}
     rows = "\n".join(f"- **{name}:** {as_markdown(value)}" for name, value in facts.items())
+    task = ", contradicts it, or neither" if len(labels) == 3 else ""
     repository = "/".join(base.partition("@")[0].split("/")[:2])
     return f"""---
 {yaml.safe_dump(header if local else header | {"base_model": repository})}---
 
 # An NLI model trained from {as_markdown(base)}
 
-It says whether a premise entails a hypothesis, contradicts it, or neither.
+It says whether a premise entails a hypothesis{task}.
 It was trained with nlikit {version("nlikit")} and transformers {version("transformers")}.
 It needs transformers 5 or later, since version 4 can misread its settings and its tokeniser.
 

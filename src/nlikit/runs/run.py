@@ -13,6 +13,7 @@ from nlikit.checking.reading import ReadsClaims
 from nlikit.checking.shortening import shortened
 from nlikit.errors import InputError
 from nlikit.messages import log
+from nlikit.models.adapter import add_adapter
 from nlikit.models.checkpoint import checkpoint_fingerprint
 from nlikit.models.classifier import Model
 from nlikit.runs.predictors import Predictor
@@ -43,6 +44,8 @@ class Architecture(Input):
     # In place of `frozen_layers`: how many are trained, or which share, for a checkpoint of any depth.
     top_layers: PositiveInt | None = None
     top_share: float | None = Field(default=None, gt=0, le=1)
+    # Whether an adapter is trained in place of the layers' own weights.
+    adapter: bool = False
     # For a classic model.
     vectors: Vectors | None = None
     hidden: PositiveInt | None = None
@@ -75,6 +78,8 @@ class Architecture(Input):
             network.freeze(max(len(network.layers) - trained, 0))
         elif self.frozen_layers is not None:
             network.freeze(self.frozen_layers)
+        if self.adapter:
+            add_adapter(network)
         return network
 
     def trained_layers(self, depth: int) -> int | None:

@@ -1,6 +1,7 @@
 """A model that stays loaded in a service."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -9,13 +10,16 @@ import pandas as pd
 
 from nlikit.checking.checked import CheckedAnswer
 from nlikit.checking.reading import Reading
-from nlikit.data.answers import Answer, Mode
+from nlikit.data.answers import Answer, Mode, Passage
+from nlikit.data.files.messages import question_of
 from nlikit.data.files.nli import every_row
 from nlikit.data.files.notices import quoted
-from nlikit.data.files.passages import passages_of
+from nlikit.data.files.objects import valid_unicode
+from nlikit.data.files.passages import passages_of, text_of
 from nlikit.data.labels import Order
 from nlikit.data.pairs import TEXT
 from nlikit.errors import InputError
+from nlikit.models.checkpoint import DEFAULT
 from nlikit.models.classifier import Classifier
 from nlikit.scoring.predictions import check_threshold, probability_columns
 from nlikit.tools.checkpoints import load_checkpoint
@@ -48,26 +52,26 @@ class Checker:
         return predictions.set_axis(pairs.index[rows.pairs.index])
 
     def check(
-        self, documents: str | Sequence[Any], answer: str, threshold: float | None = None
+        self, documents: Any, answer: Any, threshold: float | None = None, *, question: Any = None
     ) -> CheckedAnswer:
         """Whether the documents support each sentence of an answer.
 
         Args:
-            documents: One text, or a list of passages: texts, or a retriever's records.
-            answer: The text to check.
+            documents: One text, or a list of passages: texts, or a retriever's records. With none, every
+                claim is unsupported.
+            answer: The text to check, or a chat model's message.
             threshold: In place of the checker's own.
+            question: What was asked. A short answer, like "Yes" or "1954", is read with it.
         """
-        try:
-            passages = passages_of(documents)
-        except TypeError:
+        if isinstance(threshold, str):
             raise InputError(
-                f"The documents must be a text or a list of texts, not {quoted(documents)}."
-            ) from None
-        _require_text("".join(passage.text for passage in passages), "The documents have")
-        _require_text(answer, "The answer has")
+                f"The threshold must be a number. If {quoted(threshold)} was asked, write question=."
+            )
+        text = answer if isinstance(answer, str) else text_of(answer)
+        asked = Answer(_as_given(documents), text, question_of(question))
         reading = self._reading("claims", threshold)
         with self._turn:
-            (checked,) = reading.check(self._classifier, [Answer(passages, answer)])
+            (checked,) = reading.check(self._classifier, [asked])
         return checked
 
     def _predictions(self, pairs: pd.DataFrame, mode: Mode, threshold: float | None) -> pd.DataFrame:
@@ -82,22 +86,38 @@ class Checker:
 
 
 def load(
-    model: str | Path,
+    model: str | Path = DEFAULT,
     *,
     labels: Order = None,
     prompt: str | Path | None = None,
     threshold: float | None = None,
+    fast: bool = False,
 ) -> Checker:
     """Load a checkpoint once, for a service.
 
     Args:
-        model: A checkpoint's name or folder.
+        model: A checkpoint's name or folder. By default nlikit's own checker.
         labels: The order of its outputs, where its configuration does not say.
         prompt: Ask a generative model with this prompt: `default`, or a file.
         threshold: The probability from which a pair counts as entailed, and a sentence as supported.
+        fast: Score in 16 or 8 bits, and the close calls again in float32.
     """
     check_threshold(threshold)
-    return Checker(load_checkpoint(str(model), labels, prompt, cached=False), threshold)
+    return Checker(load_checkpoint(str(model), labels, prompt, fast=fast, cached=False), threshold)
+
+
+def _as_given(documents: Any) -> tuple[Passage, ...]:
+    """The passages. A plain text keeps any half of a surrogate pair, so that evidence quotes it exactly."""
+    passages = passages_of(documents)
+    given = list(documents) if isinstance(documents, list | tuple) else [documents]
+    if len(given) != len(passages):
+        return passages
+    return tuple(
+        replace(passage, text=text)
+        if isinstance(text, str) and valid_unicode(text) == passage.text
+        else passage
+        for passage, text in zip(passages, given, strict=True)
+    )
 
 
 def _as_table(pairs: Iterable[tuple[str, str]]) -> pd.DataFrame:

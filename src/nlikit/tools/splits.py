@@ -8,11 +8,13 @@ import pandas as pd
 from nlikit.data.answers import Mode
 from nlikit.data.benchmark import RECIPES
 from nlikit.data.corpora import Corpora, plugin_split, split_name
+from nlikit.data.documents import held_out, shares_a_document
+from nlikit.data.download.documents import DOCUMENT_CORPORA
 from nlikit.data.download.registry import CORPORA
 from nlikit.data.files.columns import Columns
 from nlikit.data.files.nli import Source, Split, labelled_rows
 from nlikit.data.labels import Order
-from nlikit.data.pairs import pair_keys, sample
+from nlikit.data.pairs import fingerprint, pair_keys, sample
 from nlikit.errors import InputError, choose
 from nlikit.messages import collecting_notices, log
 from nlikit.plugins import is_plugin
@@ -21,6 +23,7 @@ from nlikit.tools.inputs import check_limit, name_of, names_pairs, several
 # A corpus's own dev split is cut to this, since it is scored at every check.
 _DEV_ROWS = 2000
 _TESTED = [part for recipe in RECIPES.values() for part in recipe.parts if not part.endswith("/train")]
+Tables = dict[str, pd.DataFrame]
 
 
 class Splits:
@@ -51,9 +54,14 @@ class Splits:
             raise InputError("Name at least one corpus or file to train on, with --train.")
         self.test = self.tables(test, "test")
         chosen_on = self._usual_dev(whole, limit) if dev is None else self.tables(dev, "dev")
+        whole, chosen_on = self._apart(whole, chosen_on)
         self.dev = self._without(chosen_on, self.test.values(), "dev", "test")
         unseen = self._without(whole, [*chosen_on.values(), *self.test.values()], "training", "dev or test")
         self.train = {name: sample(table, limit) for name, table in unseen.items()}
+
+    def _apart(self, train: Tables, dev: Tables) -> tuple[Tables, Tables]:
+        """Pairs are kept apart one by one, afterwards."""
+        return train, dev
 
     def _usual_dev(self, train: Iterable[str], limit: int | None) -> dict[str, pd.DataFrame]:
         corpora = [name.partition("/")[0] for name in train if name.endswith("/train")]
@@ -136,7 +144,7 @@ class Splits:
         table = self.corpora.load(corpus, named)
         if shortfall := self.corpora.shortfall(corpus, named):
             self.note(shortfall)
-        return f"{corpus}/{named}", table, "claims if long"
+        return f"{corpus}/{named}", table, "claims" if corpus in DOCUMENT_CORPORA else "claims if long"
 
     def _file(self, source: Source, split: Split, labelled: bool) -> tuple[pd.DataFrame, Mode]:
         with collecting_notices() as notices:
@@ -145,3 +153,51 @@ class Splits:
             )
         self.notes += notices
         return rows.pairs.reset_index(drop=True), rows.mode
+
+
+class SplitsByDocument(Splits):
+    """Answers about one document are much alike, so no document stands in two splits.
+
+    A fifth of a training set's documents is held out if `dev` has no answers, or names that set too.
+    """
+
+    def _apart(self, train: Tables, dev: Tables) -> tuple[Tables, Tables]:
+        train, dev = dict(train), dict(dev)
+        dev_has_answers = any(self.modes[name] == "claims" for name in dev)
+        for name in [name for name in train if self.modes[name] == "claims"]:
+            is_dev_too = name in dev and fingerprint(dev[name]) == fingerprint(train[name])
+            if is_dev_too:
+                del dev[name]
+            train[name] = self._without_documents(name, train[name], [*dev.values(), *self.test.values()])
+            if is_dev_too or not dev_has_answers:
+                self._hold_out(name, train, dev)
+        return train, dev
+
+    def _without_documents(
+        self, name: str, answers: pd.DataFrame, others: list[pd.DataFrame]
+    ) -> pd.DataFrame:
+        is_shared = shares_a_document(answers, others)
+        if is_shared.all():
+            raise InputError(
+                f"Every answer of {name} has a passage that dev or test answers have too. Give them other "
+                "documents, or leave --dev out, and a fifth of the documents is held out."
+            )
+        if is_shared.any():
+            self.note(
+                f"Left out {is_shared.sum():,} answers of {name}, whose documents are dev or test ones."
+            )
+        return answers[~is_shared]
+
+    def _hold_out(self, name: str, train: Tables, dev: Tables) -> None:
+        is_held_out = held_out(train[name])
+        if not is_held_out.any():
+            self.note(f"The answers of {name} have too few documents to hold any out.")
+            return
+        dev_name = f"{name} (held out)"
+        dev[dev_name], train[name] = train[name][is_held_out], train[name][~is_held_out]
+        self.modes[dev_name] = "claims"
+        if shares_a_document(dev[dev_name], [train[name]]).any():
+            self.note(
+                f"Nearly all answers of {name} are linked by their passages, so the held-out ones share some "
+                "with training, though none has just the same."
+            )

@@ -18,6 +18,7 @@ from nlikit.chapters.debias import (
     Overlap,
     Reweight,
 )
+from nlikit.chapters.harden.recipe import TwoWay
 from nlikit.checking.fitting import fits_all, too_long
 from nlikit.data.corpora import Corpora, DataFolders
 from nlikit.data.files.columns import Columns
@@ -26,7 +27,8 @@ from nlikit.data.labels import Order
 from nlikit.data.vectors import find_vectors
 from nlikit.errors import InputError, choose, only
 from nlikit.messages import log
-from nlikit.models.load import require_room_for, save_checkpoint
+from nlikit.models.checkpoint import locate
+from nlikit.models.load import knows_nli, load_classifier, require_room_for, save_adapter, save_checkpoint
 from nlikit.models.network import Network
 from nlikit.outputs import MODEL_FILES, check_output, lock_output
 from nlikit.plugins import imported, instantiate, is_plugin, split_plugins
@@ -36,11 +38,13 @@ from nlikit.runs.results import Results
 from nlikit.runs.rows import InMemoryPairs, Merged, Pairs, Vectors
 from nlikit.runs.run import Architecture, Loss, Run, Shortened
 from nlikit.tools.augment import DEFAULT_VECTORS, augmenters
-from nlikit.tools.splits import Splits
+from nlikit.tools.splits import SplitsByDocument, Tables
+from nlikit.tools.train_checker import as_claims, finish_checker
 from nlikit.training.settings import Training
 
 DEBIAS = {"reweight": Reweight, "product": BiasProduct, "mixin": LearnedMixin}
 BIASES = ("overlap", "hypothesis", "length")
+_ADAPTER_RATE = 4e-4
 _NOT_LEARNT = (
     "The dev pairs do not show that this model has learnt: it is not clearly above the best constant answer, "
     "or it never gets one of the labels right. Train for more steps, or with another learning rate."
@@ -61,6 +65,7 @@ def train(
     limit: int | None = None,
     seed: int = 0,
     frozen_layers: int | None = None,
+    adapter: bool = False,
     labels: Order = None,
     vectors: str | None = None,
     data: DataFolders = None,
@@ -69,9 +74,31 @@ def train(
     overwrite: bool = False,
     **settings: Any,
 ) -> pd.DataFrame:
-    """Train `model` and write a Hugging Face folder to `out`. Returns each check's loss and dev accuracy.
+    """Train a checkpoint, and write it as a Hugging Face folder. Returns each check's loss and dev accuracy.
 
-    `settings` are those of `Training`, like `epochs` and `rate`, and the models of `augment`.
+    Answers are trained claim by claim, on just what `check` will read.
+
+    Args:
+        model: The checkpoint to start from.
+        train: Corpora, files or tables, of pairs or of answers.
+        out: The new folder.
+        dev: Those that choose the checkpoint, and a checker's threshold.
+        test: Those that are only kept out of training.
+        debias: `reweight`, `product`, `mixin`, or your own loss as `module:Name`.
+        bias: What to debias against: `overlap`, `hypothesis`, `length`, or your own.
+        augment: The methods that add a new pair for each pair.
+        weights: `size`, or a number for each training set.
+        limit: Train on a fixed sample of so many rows of each training set.
+        seed: Of the order of the pairs, the dropout and any new weights.
+        frozen_layers: Freeze the embeddings and so many layers.
+        adapter: Train and write only a small LoRA adapter.
+        labels: The order of the model's outputs, where its configuration does not say.
+        vectors: The word vectors of `augment` and of the overlap bias.
+        data: Folders of corpora.
+        columns: The files' columns, like `premise=a,hypothesis=b,label=y`.
+        file_labels: What the files' labels stand for.
+        overwrite: Whether to replace a model that nlikit wrote at `out`.
+        settings: Those of `Training`, like `epochs` and `rate`, and the models of `augment`.
     """
     folder = check_output(out, overwrite, writes=MODEL_FILES)
     if is_plugin(model):
@@ -82,42 +109,71 @@ def train(
     models = {role: settings.pop(role, None) for role in AugmenterModels.model_fields}
     ways = augmenters(augment, vectors, models) if augment else []
     given = {name: value for name, value in settings.items() if value is not None}
-    training = Training(precision="mixed").replace(**given)
+    usual = Training(precision="mixed", rate=_ADAPTER_RATE) if adapter else Training(precision="mixed")
+    training = usual.replace(**given)
     study = Results(data_dir=data)
-    splits = Splits(Corpora(data), train, dev, test, limit, columns, file_labels)
+    splits = SplitsByDocument(Corpora(data), train, dev, test, limit, columns, file_labels)
     splits.note_choosing_on_tests(splits.dev)
     splits.note_leaks()
 
-    order = labels if labels is None or isinstance(labels, str) else ",".join(labels)
-    start = Architecture(model=str(model), frozen_layers=frozen_layers, labels=order)
+    on_answers = any(splits.modes[name] == "claims" for name in splits.train)
+    start = _start(str(model), labels, frozen_layers, adapter, on_answers)
+    training_pairs, dev_pairs = splits.train, splits.dev
+    if on_answers:
+        training_pairs, dev_pairs = as_claims(study, start, splits)
 
-    def merged(tables: Mapping[str, pd.DataFrame], weights: Any = None) -> Pairs:
+    def merged(tables: Tables, weights: Any = None) -> Pairs:
         parts = tuple(InMemoryPairs.of(study, table) for table in tables.values())
         return Shortened(data=Merged(tables=parts, weights=weights), network=start)
 
-    pairs = merged(splits.train, _weights(weights))
+    pairs = merged(training_pairs, _weights(weights))
     new = [Shortened(data=NewRows(data=pairs, augmenter=way, seed=seed), network=start) for way in ways]
     run = Run(
         network=start,
         data=Merged(tables=(pairs, *new)),
-        dev=merged(splits.dev) if splits.dev else None,
+        dev=merged(dev_pairs) if dev_pairs else None,
         training=training,
         seed=seed,
     )
     run = run.replace(debias=_loss(run, debias, bias, vectors, study.data_folders))
 
     with lock_output(folder, overwrite):
-        used = splits.train | {f"{name} (dev)": table for name, table in splits.dev.items()}
+        used = training_pairs | {f"{name} (dev)": table for name, table in dev_pairs.items()}
         notes = splits.notes + check_before_training(run.untrained(study, pd.DataFrame()), folder, used)
         network, checks = run.trained(study), study.result(run)
-        if "learnt" in checks and not checks.learnt[checks.dev.idxmax()]:
+        if on_answers:
+            notes += finish_checker(network, splits, training.precision)
+        elif "learnt" in checks and not checks.learnt[checks.dev.idxmax()]:
             log.warning("%s", _NOT_LEARNT)
             notes.append(_NOT_LEARNT)
-        sizes = {name: len(table) for name, table in splits.train.items()}
+        sizes = {name: len(table) for name, table in training_pairs.items()}
         methods = [way.method for way in ways]
         card = model_card(run, network.labels, sizes, list(splits.dev), methods, checks, notes)
-        save_checkpoint(network, folder, card)
+        if adapter:
+            save_adapter(network, str(model), folder, card)
+        else:
+            save_checkpoint(network, folder, card)
     return checks
+
+
+def _start(
+    model: str, labels: Order, frozen_layers: int | None, adapter: bool, on_answers: bool
+) -> Architecture:
+    """A checker only has to tell supported from not, so it keeps a two-way head. So does an adapter."""
+    order = labels if labels is None or isinstance(labels, str) else ",".join(labels)
+    own_labels = (
+        load_classifier(model, order).labels
+        if (on_answers or adapter) and (order or knows_nli(model))
+        else ()
+    )
+    if adapter and (not own_labels or locate(model).adapter):
+        raise InputError(
+            f"--adapter needs a whole NLI model to start from, and {model} is none. Leave it out."
+        )
+    if own_labels and "entailment" not in own_labels:
+        raise InputError(f"{model} only finds contradictions, and cannot learn that a text is supported.")
+    kind = TwoWay if len(own_labels) == 2 else Architecture
+    return kind(model=model, frozen_layers=frozen_layers, adapter=adapter, labels=order)
 
 
 def check_before_training(network: Network, folder: Path, used: Mapping[str, pd.DataFrame]) -> list[str]:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterator
 from functools import partial
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -75,6 +76,7 @@ def ragtruth(split: str) -> Iterator[Route]:
         return pd.DataFrame(
             {
                 "id": f"{source['source_id']}-{answer['model']}",
+                "source_id": str(source["source_id"]),
                 "premise": document(source["source"]),
                 "hypothesis": answer["response"],
                 "label": _two_way(not answer["labels"]),
@@ -90,7 +92,9 @@ def ragtruth(split: str) -> Iterator[Route]:
         Part(file(f"eval_data/ragtruth_{task.lower()}.jsonl"), parse=parse, tags={"task_type": task})
         for task in ("QA", "Summary", "Data2txt")
     ]
-    yield Route(parts, _half(split))
+    # The default checker was trained on these sources, so they must never be among the test rows.
+    dev_sources = (files("nlikit.data.download") / "ragtruth_dev.txt").read_text().split()
+    yield Route(parts, lambda rows: rows[rows.source_id.isin(dev_sources) == (split == "dev")])
 
 
 def contractnli(split: str) -> Iterator[Route]:
@@ -112,6 +116,26 @@ def contractnli(split: str) -> Iterator[Route]:
     yield Route([Part(archive, f"{split}.json", parse=parse)])
 
 
+def factcg(split: str) -> Iterator[Route]:
+    """The part that is built from documents. A language model wrote its claims."""
+
+    def parse(path: Path) -> pd.DataFrame:
+        return pd.DataFrame(
+            {
+                "premise": row["text_a"],
+                "hypothesis": row["text_b"][0],
+                "label": _two_way(row["orig_label"] == 1),
+            }
+            for row in _records(path)
+        )
+
+    yield Route(
+        [Part(github("derenlei/FactCG", "41f1854133", "data/training_stage2/CG2C_doc.json"), parse=parse)]
+    )
+
+
+# Its passages are short enough to train on as pairs.
+FACTCG = Corpus(factcg, "Lei et al. 2025", {"train": None})
 _HALVES = {"dev": None, "test": None}
 DOCUMENT_CORPORA = {
     "wice": Corpus(wice, "Kamoi et al. 2023", {"dev": 349, "test": 358}, ["supporting_sentences"]),

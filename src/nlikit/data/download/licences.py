@@ -28,6 +28,14 @@ LICENCES = {
     "qags": "None stated; the texts are from CNN/DM and XSum",
     "ragtruth": "MIT; the texts keep their own terms",
     "contractnli": "CC BY 4.0",
+    "factcg": "MIT on the repository; the texts keep their own terms",
 }
-# Those of which all or a part may not be used commercially.
+# The models that nlikit's own checker was tried on, as their cards say.
+MODEL_LICENCES = {
+    "MoritzLaurer/deberta-v3-base-zeroshot-v2.0": "MIT; it was itself trained on data of mixed terms, among "
+    "them ANLI, which is non-commercial",
+    "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli": "MIT; it was itself trained on MNLI, FEVER, and ANLI, "
+    "which is non-commercial",
+}
+# The corpora of which all or a part may not be used commercially.
 NON_COMMERCIAL = ("anli", "dnc", "sick")

@@ -10,7 +10,7 @@ import pandas as pd
 
 from nlikit.data.download import Corpus, File, Part, Route, github, hub
 from nlikit.data.download.challenges import CHALLENGE_CORPORA, STRESS_TESTS
-from nlikit.data.download.documents import DOCUMENT_CORPORA
+from nlikit.data.download.documents import DOCUMENT_CORPORA, FACTCG
 from nlikit.data.files import read_lines
 from nlikit.data.labels import CLASSES, ENTAILMENT_OR_NOT
 from nlikit.data.pairs import COLUMNS
@@ -268,4 +268,5 @@ CORPORA = {
     "robust_nli": Corpus(robust_nli, "Liu et al. 2020", {"test": 114_754}, ["split"]),
     **CHALLENGE_CORPORA,
     **DOCUMENT_CORPORA,
+    "factcg": FACTCG,
 }

@@ -23,6 +23,7 @@ from nlikit.data.files.columns import (
     unnested,
 )
 from nlikit.data.files.given import GivenTable
+from nlikit.data.files.marks import has_marks, marks_answers, with_labels_from_marks
 from nlikit.data.files.notices import about, listed, note, quoted, rows_at, warn
 from nlikit.data.files.originals.delimited import DelimitedOriginal
 from nlikit.data.files.originals.workbook import WorkbookOriginal
@@ -131,14 +132,18 @@ def labelled_rows(
     """
     named, given = parse_columns(columns), parse_meanings(order)
     with about(_subject(source)):
-        rows = _rows(_given(source, named, split), columns, required=COLUMNS if labelled else TEXT)
+        table = _given(source, named, split)
+        needs_labels = labelled and not has_marks(table.table)
+        rows = _rows(table, columns, required=COLUMNS if needs_labels else TEXT)
         pairs = _with_text(rows)
         pairs["label"] = _labels(pairs["label"], _meanings(rows, given, one_of_several))
+        if labelled and rows.mode == "claims" and pairs["label"].isna().any():
+            pairs = with_labels_from_marks(pairs)
         if split:
             pairs = only_split(pairs, split)
         _warn_if_two_way(pairs["label"], given)
         if labelled:
-            pairs = _with_labels(pairs, rows.columns["label"])
+            pairs = _with_labels(pairs, rows.columns.get("label", "label"))
         _warn_of_empty_texts(replace(rows, pairs=pairs))
         return replace(rows, pairs=_by_position(pairs))
 
@@ -192,7 +197,7 @@ def _rows(
     named, of_answers = parse_columns(chosen), names_answers(chosen)
     flat = unnested(given.table, named)
     columns = find_columns(flat, named, required, roles, of_answers)
-    mode = "claims" if of_answers else mode_of(flat, columns)
+    mode = "claims" if of_answers or marks_answers(flat) else mode_of(flat, columns)
     if mode == "claims":
         question = columns.get(QUESTION) or question_column(flat, columns)
         columns |= {QUESTION: question} if question else {}
