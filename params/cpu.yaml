@@ -109,6 +109,7 @@ profile:
     recipe: {pairs: {anli: 1500}, replay_sick: true}  # Both are non-commercial, so the default leaves them out.
     test_rows: 3000
     variants:
+      the default: {pairs: {anli: 0}, replay_sick: false}
       edits alone: {pairs: {vitaminc: 0, anli: 0, wanli: 0, litl_baseline: 0, litl_lots: 0, litl_litl: 0}}
       real pairs alone:
         pairs: {true clauses: 0, unsupported clauses: 0, swap: 0, roles: 0, modifiers: 0, frames: 0, relatives: 0,
@@ -124,7 +125,8 @@ profile:
 
   documents:
     model: cross-encoder/nli-MiniLM2-L6-H768
-    more_models: [MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli]
-    test_rows: {RAGTruth-Summary: 150, RAGTruth-QA: 150, RAGTruth-Data2txt: 60, ContractNLI: 510}
+    checker: default
+    test_rows: {RAGTruth-Summary: 240, RAGTruth-Data2txt: 90, ContractNLI: 170}
     dev_rows: {RAGTruth-Summary: 80, RAGTruth-QA: 80, RAGTruth-Data2txt: 40, ContractNLI: 150}
-    scheme_rows: {WiCE: 100, QAGS: 80, RAGTruth-Summary: 30, RAGTruth-QA: 30, RAGTruth-Data2txt: 20, ContractNLI: 50}
+    step_rows: &few {WiCE: 100, QAGS: 80, RAGTruth-Summary: 30, RAGTruth-QA: 30, RAGTruth-Data2txt: 20, ContractNLI: 50}
+    scheme_rows: *few

@@ -91,4 +91,5 @@ profile:
 
   documents:
     model: cross-encoder/nli-MiniLM2-L6-H768
-    more_models: [MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli, FacebookAI/roberta-large-mnli]
+    more_models: [MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli, MoritzLaurer/deberta-v3-base-zeroshot-v2.0]
+    checker: default
