@@ -20,6 +20,7 @@ parts:
     chapters:
       - file: book/manual/start
       - file: book/manual/check
+      - file: book/manual/checker
       - file: book/manual/answer-files
       - file: book/manual/monitor
       - file: book/manual/evaluate
