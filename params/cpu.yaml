@@ -125,6 +125,7 @@ profile:
 
   documents:
     model: cross-encoder/nli-MiniLM2-L6-H768
+    more_models: [MoritzLaurer/deberta-v3-base-zeroshot-v2.0]
     checker: default
     test_rows: {RAGTruth-Summary: 240, RAGTruth-Data2txt: 90, ContractNLI: 170}
     dev_rows: {RAGTruth-Summary: 80, RAGTruth-QA: 80, RAGTruth-Data2txt: 40, ContractNLI: 150}
