@@ -58,6 +58,28 @@ def checks(old: Scorecard, new: Scorecard, margin: float) -> list[Criterion]:
     ]
 
 
+def failed(criteria: Sequence[Criterion]) -> list[str]:
+    """The names that fail any of their `criteria`."""
+    return list(dict.fromkeys(criterion.name for criterion in criteria if criterion.failed))
+
+
+def undecided(criteria: Sequence[Criterion]) -> list[str]:
+    """The names that fail none of their `criteria`, though an interval allows it."""
+    unsure = dict.fromkeys(criterion.name for criterion in criteria if not criterion.sure)
+    failing = failed(criteria)
+    return [name for name in unsure if name not in failing]
+
+
+def to_json(criteria: Sequence[Criterion], margin: float) -> dict[str, Any]:
+    """What a gate with these `criteria` and this `margin` found."""
+    return {
+        "fail_below": margin,
+        "failed": failed(criteria),
+        "undecided": undecided(criteria),
+        "checks": [criterion.to_json() for criterion in criteria],
+    }
+
+
 def _changes(old: Scorecard, new: Scorecard, name: str) -> Iterator[tuple[str, Difference]]:
     yield "score", compare(old, new, [name])[name]
     before, after = old.sets[name], new.sets[name]

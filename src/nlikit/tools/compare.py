@@ -60,12 +60,11 @@ class Comparison(Shown):
 
     @property
     def failed(self) -> list[str]:
-        return list(dict.fromkeys(check.name for check in self.checks if check.failed))
+        return gate.failed(self.checks)
 
     @property
     def undecided(self) -> list[str]:
-        unsure = dict.fromkeys(check.name for check in self.checks if not check.sure)
-        return [name for name in unsure if name not in self.failed]
+        return gate.undecided(self.checks)
 
     def gate(self) -> list[str]:
         """What the gate found, in sentences."""
@@ -83,12 +82,7 @@ class Comparison(Shown):
             "notes": list(self.notes),
         }
         if self.fail_below is not None:
-            found["gate"] = {
-                "fail_below": self.fail_below,
-                "failed": self.failed,
-                "undecided": self.undecided,
-                "checks": [check.to_json() for check in self.checks],
-            }
+            found["gate"] = gate.to_json(self.checks, self.fail_below)
         return found
 
     def _summary(self, name: str) -> dict[str, Any]:

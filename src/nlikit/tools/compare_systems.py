@@ -15,6 +15,7 @@ from nlikit.report.checked import counted
 from nlikit.report.summary import Shown
 from nlikit.report.systems import gate_sentences, ranking_table, shares_table, worse_lines, worse_table
 from nlikit.report.table import Table
+from nlikit.scoring import gate
 from nlikit.scoring.comparison import Difference, Place
 from nlikit.scoring.flags import VERDICTS
 from nlikit.scoring.gate import Criterion
@@ -53,11 +54,11 @@ class SystemComparison(Shown):
 
     @property
     def failed(self) -> list[str]:
-        return [check.name for check in self.checks if check.failed]
+        return gate.failed(self.checks)
 
     @property
     def undecided(self) -> list[str]:
-        return [check.name for check in self.checks if not check.failed and not check.sure]
+        return gate.undecided(self.checks)
 
     @property
     def better(self) -> int:
@@ -92,12 +93,7 @@ class SystemComparison(Shown):
             "notes": list(self.notes),
         }
         if self.fail_below is not None:
-            result["gate"] = {
-                "fail_below": self.fail_below,
-                "failed": self.failed,
-                "undecided": self.undecided,
-                "checks": [check.to_json() for check in self.checks],
-            }
+            result["gate"] = gate.to_json(self.checks, self.fail_below)
         return result
 
     def _tables(self) -> list[Table]:
