@@ -89,7 +89,7 @@ def test_another_checkpoint_comes_before_hardening_and_both_keep_the_sets_and_th
         "nlikit compare results other",
         "nlikit harden model --out hardened",
         f"nlikit eval hardened {rows} --out after",
-        "nlikit compare results after --fail-below 1",
+        "nlikit compare results after --fail-below 2",
     ]
     assert "what was found: it is misled by a true clause with a negation. Expect" in page
 
@@ -99,7 +99,7 @@ def test_hardening_is_not_offered_for_a_shortcut_that_it_does_not_train_against(
 
 
 def test_the_best_checkpoint_is_not_advised_to_itself_and_no_command_replaces_the_report():
-    assert commands_in(page_of({"ST-SE": 0}, BEST)) == ["nlikit compare results NEW --fail-below 1"]
+    assert commands_in(page_of({"ST-SE": 0}, BEST)) == ["nlikit compare results NEW --fail-below 2"]
     assert commands_in(page_of({"ST-SE": 0}, folder="other"))[-1] == "nlikit compare other other2"
 
 
@@ -179,7 +179,7 @@ def test_the_commands_of_a_card_on_a_file_run_as_printed(follow, monkeypatch):
     assert lines[-3:] == [
         "nlikit harden mine --train OTHER_PAIRS --out hardened",
         "nlikit eval hardened --file 'my test.csv' --stress --limit 60 --out after",
-        "nlikit compare results after --fail-below 1",
+        "nlikit compare results after --fail-below 2",
     ]
 
 

@@ -116,7 +116,7 @@ class Advice:
         advice = (
             f"To keep this model, harden it against what was found: it {listed(dict.fromkeys(habits))}. "
             "Expect a gain on the tests of that, and little elsewhere. The last command fails if a set has "
-            "lost more than a point."
+            "lost more than two points."
         )
         harden = ["nlikit", "harden", _typed(self.command.model, "MODEL"), *training, "--out", "hardened"]
         # The hardened folder names its own labels.
@@ -132,7 +132,7 @@ class Advice:
         return shlex.join(["nlikit", "compare", _typed(self.folder, "THIS_FOLDER"), self._beside(out)])
 
     def _gate(self, out: str) -> str:
-        return f"{self._compare(out)} --fail-below 1"
+        return f"{self._compare(out)} --fail-below 2"
 
     def _beside(self, out: str) -> str:
         """A folder for new results, which is never the one that holds this report."""
