@@ -191,6 +191,12 @@ def test_without_its_question_nothing_can_support_a_bare_answer(answer):
         ("The provided context does not mention the fare.", "refusal"),
         ("Thanks for reaching out to us!", "greeting"),
         ("This question cannot be answered from the context.", "refusal"),
+        ("(I could not find the fare.)", "refusal"),
+        ("[Note: the documents do not mention the fare]", "refusal"),
+        ("Therefore, we are unable to answer this question based on the given passages.", "refusal"),
+        ("The fare is not stated in the passages, so I cannot answer your question.", "refusal"),
+        ("So, the answer to the original question is: Unable to answer.", "refusal"),
+        ("(Let me know if you need more.)", "greeting"),
         ("Would you like the timetable?", "question"),
         ("## Opening hours", "heading"),
         ("Here is a summary in 50 words:", "lead-in"),
@@ -205,6 +211,17 @@ def test_what_claims_nothing_is_shown_with_its_reason(text, reason):
     assert (claim.text, claim.reason) == (None, reason) and text[slice(*claim.span)] == text.removeprefix(
         "## "
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("We are unable to answer calls on Sundays.", "We are unable to answer calls on Sundays."),
+        ("(I don't know the fare, but the ferry leaves at nine.)", "The ferry leaves at nine."),
+    ],
+)
+def test_a_claim_that_resembles_a_refusal_is_still_checked(text, expected):
+    assert [claim.text for claim in claims(text)] == [expected]
 
 
 @pytest.mark.parametrize(

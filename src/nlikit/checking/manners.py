@@ -66,7 +66,7 @@ _CONNECTIVE = _any(
     "for (?:example|instance)|on the other hand|as an AI(?: language model| assistant)?",
     "(?:from what|as far as|based on what) I (?:can tell|can see|found|know|read)",
 )
-_THE_ANSWER_IS = "the (?:short |correct |final )?answer(?: to (?:the|your|this) question)? is"
+_THE_ANSWER_IS = "the (?:short |correct |final )?answer(?: to (?:the|your|this) (?:original )?question)? is"
 _NOUN_PHRASE_AHEAD = "(?=(?:the|an?|it|there|you|we|they) )"
 _OPENING = _pattern(
     r"[\p{So}\ufe0f]+ ?(?=\p{L})",
@@ -90,6 +90,7 @@ _ATTRIBUTION = _pattern(
     rf",? (?:according to|as {_DESCRIBED} in)(?:,|(?=[.!]?$))",
     r" ?\((?:see(?: also)?|sources?:?|and|[ ,;])*\)",
 )
+_IN_BRACKETS = regex.compile(r"\(([^()]+)\)\.?|\[([^][]+)\]\.?")
 _TRAILING_EMOJI = regex.compile(r"(?r)[ \p{Emoji_Presentation}\ufe0f]*")
 
 # Sentences that assert nothing.
@@ -140,7 +141,13 @@ _HELP = _any(
 _UNABLE = "(?:cannot|can't|can not|could not|couldn't|won't|will not|(?:am |was )?(?:unable|not able) to)"
 _PLAINLY = "(?:(?:explicitly|directly|specifically|clearly|actually|really|currently) )?"
 _KNOWLEDGE = "(?:information|mention|details|data|context|answer|access|idea)"
+# "We are unable to answer calls on Sundays" is a claim.
+_CANNOT_ANSWER = (
+    rf"(?:I|I'm|we|we are|we're|it is) {_UNABLE} answer"
+    rf"(?: (?:the|this|that|your) question)?(?: {_CITING} {_DOCUMENTS})?\W*$"
+)
 _REFUSAL = _pattern(
+    _CANNOT_ANSWER,
     rf"(?:I|we) (?:do|did)(?: not|n't) {_PLAINLY}(?:know|see|find|have (?:\w+ ){{0,3}}{_KNOWLEDGE})\b",
     rf"(?:I'm afraid )?(?:(?:I|I'm) {_UNABLE}|I wasn't able to|unable to) {_PLAINLY}{_HELP}\b",
     rf"I(?: am|'m) not (?:sure|certain)\b|I (?:have|found) no (?:\w+ )?{_KNOWLEDGE}",
@@ -160,7 +167,7 @@ _REFUSAL = _pattern(
     r"there (?:isn't|is not) (?:enough|any|sufficient) (?:\w+ )?information\b",
     rf"(?:there(?: is|'s) )?nothing in {_DOCUMENTS}",
     rf"[^,;]{{0,120}}\b(?:is|are|was|were)(?: not|n't) {_PLAINLY}\w+(?:ed|en|nd|ble) "
-    rf"(?:in|by) {_DOCUMENTS}\W*$",
+    rf"(?:in|by) {_DOCUMENTS}(?:\W*$|,? (?:and )?(?:so|therefore|thus|hence),? {_CANNOT_ANSWER})",
     rf"(?:this|that|the) (?:information|answer) is(?: not|n't) (?:{_TOLD}|available)",
     rf"(?:unknown|no answer|n/a|not {_TOLD})\.?$",
 )
@@ -203,6 +210,10 @@ _TOPICS = english.word_set(
 
 def without_manners(text: str) -> str:
     """What `text` asserts, without openings like "Sure," and "According to the documents,"."""
+    if bracketed := _IN_BRACKETS.fullmatch(text):
+        aside = without_manners(bracketed[bracketed.lastindex])
+        if why_no_claim(aside):
+            return aside
     plain = text[: _TRAILING_EMOJI.match(text).start()]
     while opening := _OPENING.match(plain) or _empty_label(plain):
         if opening.end() == len(plain):
