@@ -28,14 +28,17 @@ profile:
       network: {model: cross-encoder/ms-marco-MiniLM-L6-v2, frozen_layers: 3, dropout: 0}
       training: {epochs: 1, rate: 3.0e-4, checks: 2}
     RoBERTa-upper:  # No NLI either. Of its lower nine layers, seven are computed once for all runs.
-      network: &roberta {model: FacebookAI/roberta-base, layers: 9, frozen_layers: 7, dropout: 0}
+      network: {model: FacebookAI/roberta-base, layers: 9, frozen_layers: 7, dropout: 0}
       training: {epochs: 1, rate: 4.0e-4, checks: 1}
       rows: 12800
       for_other_models: MiniLM-warm
-    RoBERTa-corpora:  # The same, for mixtures of corpora, with two checkpoints to choose from.
-      network: *roberta
-      training: {epochs: 1, rate: 4.0e-4, checks: 2}
+    RoBERTa-corpora:  # For mixtures of corpora, with one trained layer and two checkpoints to choose from.
+      network: {model: FacebookAI/roberta-base, layers: 8, frozen_layers: 7, dropout: 0}
+      training: {epochs: 2, rate: 4.0e-4, checks: 2}
       for_other_models: MiniLM-upper
+    MiniLM-corpora:  # MiniLM-cold, trained in the same way.
+      network: {model: cross-encoder/ms-marco-MiniLM-L6-v2, layers: 5, frozen_layers: 4, dropout: 0}
+      training: {epochs: 2, rate: 8.0e-4, checks: 2}
     MiniLM-warm:  # Already trained on SNLI and MNLI. The last step is kept: selection would favour the start.
       network: {model: cross-encoder/nli-MiniLM2-L6-H768, frozen_layers: 4, dropout: 0}
       training: {epochs: 1, rate: 5.0e-5, checks: 1}
@@ -86,9 +89,13 @@ profile:
 
   merge:
     learner: RoBERTa-corpora
-    rows: {DNLI: 3750, ANLI: 2444, SNLI: 8241, MNLI: 5890}  # 1.5% of each
+    rows: {DNLI: 4400, ANLI: 2864, SNLI: 9660, MNLI: 6900}  # 1.8% of each
+    passes: {DNLI: 10, ANLI: 6, MNLI: 3}  # Chosen on dev rows, so that each of them is learnt alone.
+    dev_rows: {DNLI: 3200, ANLI: 3200}
     test_rows: {ANLI: 3200}
-    ensemble: [RoBERTa-corpora, MiniLM-upper, ESIM]
+    independent_rows: 500
+    ensemble: [RoBERTa-corpora, MiniLM-corpora, ESIM]
+    ensembles: 3
 
   select:
     learner: MiniLM-cold

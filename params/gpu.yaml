@@ -63,8 +63,8 @@ profile:
     independent_rows: 1000
     learner: RoBERTa-base
     rows: {DNLI: 17500, ANLI: 2864, SNLI: 38458, MNLI: 27489}  # 7% of each, but 1.8% of ANLI
-    least_steps: 240  # Two passes over so little of ANLI would be 46 steps.
-    dev_rows: 3200
+    passes: {ANLI: 11}  # Two passes over so little of ANLI would be 46 steps.
+    dev_rows: {DNLI: 3200, ANLI: 3200}
     ensemble: [RoBERTa-base, BERT-base, ModernBERT-base]
     ensembles: 3
 

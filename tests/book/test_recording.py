@@ -12,7 +12,7 @@ RECORDING = Store(bundled_project() / "book" / "results")
 def test_the_recording_is_whole_small_and_holds_no_corpus_text():
     files, entries = list(RECORDING.folder.glob("*/*")), list(RECORDING)
     assert {RECORDING.path(entry.record.spec) for entry in entries} == set(files)
-    assert sum(path.stat().st_size for path in files) < 12e6
+    assert sum(path.stat().st_size for path in files) < 16e6
     with_text = [entry.record.spec for entry in entries if {"premise", "hypothesis"} & set(entry.table)]
     assert {(spec["kind"], spec["rows"]["data"]["kind"]) for spec in with_text} == {("Examples", "Written")}
 

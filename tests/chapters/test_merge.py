@@ -74,18 +74,13 @@ def test_dev_sets_are_merged_as_the_training_sets_are(study):
     assert study.trained_on(base, ["MNLI"], {}) == base
 
 
-def test_only_a_small_sample_is_repeated_to_reach_the_least_steps(study):
-    chapter = study.profile.merge.replace(rows={"ANLI": 200, "MNLI": 1000}, least_steps=30)
-    base = study.baseline("DAM")  # Two passes, in batches of 64.
-    mixtures = [["ANLI"], ["MNLI"], ["MNLI", "ANLI"], ["SNLI", "ANLI"]]
-    assert [trained_on(study, chapter, base, names).training.epochs for names in mixtures] == [8, 2, 2, 2]
-
-
-def test_the_chapter_may_take_more_dev_rows_than_the_profile(study):
-    chapter, base, corpora = study.profile.merge, study.baseline("DAM"), ["MNLI", "DNLI"]
-    assert trained_on(study, chapter, base, corpora) == study.trained_on(base, corpora, chapter.rows)
-    run = trained_on(study, chapter.replace(dev_rows=250), base, corpora)
-    assert [(rows.name, rows.size) for rows in run.dev.tables] == [("DNLI", 250), ("MNLI", 250)]
+def test_only_the_run_on_a_corpus_alone_takes_its_own_passes_and_dev_rows(study):
+    chapter = study.profile.merge.replace(passes={"ANLI": 8}, dev_rows={"ANLI": 250})
+    base = study.baseline("DAM")
+    alone = trained_on(study, chapter, base, ["ANLI"])
+    assert (alone.training.epochs, alone.dev) == (8, study.dev("ANLI").replace(size=250))
+    for corpora in (["MNLI"], ["MNLI", "ANLI"]):
+        assert trained_on(study, chapter, base, corpora) == study.trained_on(base, corpora, chapter.rows)
 
 
 def test_an_even_sample_takes_all_of_a_small_subset_and_shares_out_the_rest():
@@ -109,9 +104,25 @@ def test_a_checkpoint_does_not_take_a_classic_models_settings(study, tmp_path):
     assert study.baseline("DAM", "esim").training == study.baseline("DAM").training
 
 
-def test_corpora_are_ranked_only_if_each_was_learnt_alone():
+@pytest.fixture(scope="module")
+def cards():
     plan = planned(bundled_project() / "notebooks/04_merge.ipynb", {"profile": "cpu", "mode": "replay"})
-    cards = {name: plan["study"].score(runs, plan["sets"]) for name, runs in plan["systems"].items()}
+    return {name: plan["study"].score(runs, plan["sets"]) for name, runs in plan["systems"].items()}
+
+
+def test_every_recorded_system_has_three_seeds_whose_runs_have_learnt(cards):
+    assert {(card.seeds, card.learnt) for card in cards.values()} == {(3, True)}
+
+
+def test_ensembles_get_a_verdict_only_if_their_members_are_above_chance(cards):
+    def obstacle(member):
+        return claims(cards | {"one member": cards[member], "All4+SE": cards["D(only)"]})[4].obstacle
+
+    assert obstacle("D(only)") is None
+    assert "chance on HANS" in obstacle("S(only)")
+
+
+def test_corpora_are_ranked_only_if_each_was_learnt_alone(cards):
     learnt = cards["M(only)"]
     unlearnt = Scorecard(learnt.sets.values(), runs=[TrainedRun("a run", False, None)])
 

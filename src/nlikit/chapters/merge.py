@@ -3,8 +3,8 @@
 `Merged` joins corpora, and weighs them by size or by the `Performance` of a model on each alone.
 """
 
-import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from statistics import fmean
 from typing import Literal
@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, PositiveInt
 
-from nlikit.data.evalset import ORIGINAL, STRESS
+from nlikit.data.evalset import STRESS
 from nlikit.report.papers import paper_table
-from nlikit.report.prose import listed
+from nlikit.report.prose import at_chance, listed
 from nlikit.report.replication import Replication, claim, paper_effect
 from nlikit.report.scores import Cards
 from nlikit.report.table import Cell, Table, number, origin
@@ -28,39 +28,35 @@ from nlikit.runs.study import Study
 from nlikit.scoring.comparison import mean_difference
 from nlikit.scoring.scores import Scorecard
 
+Corpus = Literal["DNLI", "ANLI", "SNLI", "MNLI"]
+
 
 class MergeChapter(ComparingSection):
     learner: str
     # Of each corpus. One that is left out is used whole.
-    rows: dict[Literal["DNLI", "ANLI", "SNLI", "MNLI"], Size] = Field(default_factory=dict)
+    rows: dict[Corpus, Size] = Field(default_factory=dict)
     test_rows: dict[str, Size] = Field(default_factory=dict)
     # The mixed ensemble's learners. The single ensemble is three seeds of the first.
     ensemble: tuple[str, ...] = Field(min_length=2)
     # How often each ensemble is built, from runs with seeds of their own.
     ensembles: PositiveInt = 1
-    # Of each corpus, in place of the profile's. Many are needed to tell a weak model from a guess.
-    dev_rows: PositiveInt | None = None
-    # A run that would take fewer steps makes more passes, so that a small corpus can be learnt.
-    least_steps: PositiveInt | None = None
+    # For the run on one corpus alone, in place of the learner's passes and the profile's dev rows. A small
+    # sample takes more passes to learn, and it takes many dev rows to tell a weak model from a guess.
+    passes: dict[Corpus, PositiveInt] = Field(default_factory=dict)
+    dev_rows: dict[Corpus, Size] = Field(default_factory=dict)
 
 
-def dev_set(study: Study, chapter: MergeChapter, name: str) -> EvalSetSpec:
-    """The dev rows of the corpus `name`, as many as the `chapter` takes."""
-    return study.dev(name).replace(size=chapter.dev_rows or study.profile.dev_rows)
-
-
-def trained_on(study: Study, chapter: MergeChapter, run: Run, corpora: Sequence[str]) -> Run:
-    """`run` on the `chapter`'s samples of the training and dev rows of `corpora`, for enough steps."""
-    sizes: dict[str, int] = {name: size for name, size in chapter.rows.items() if size and name in corpora}
-    run = study.trained_on(run, corpora, sizes)
-    dev_sets = tuple(dev_set(study, chapter, name) for name in ORIGINAL if name in corpora)
-    run = run.replace(dev=Merged(tables=dev_sets) if len(dev_sets) > 1 else dev_sets[0])
-
-    if not chapter.least_steps or len(sizes) < len(corpora):  # A whole corpus has steps enough.
+def trained_on(study: Study, chapter: MergeChapter, run: Run, corpora: Sequence[Corpus]) -> Run:
+    """`run` on the `chapter`'s samples of the training and dev rows of `corpora`."""
+    run = study.trained_on(run, corpora, {name: chapter.rows.get(name) for name in corpora})
+    if len(corpora) > 1:
         return run
-    steps_a_pass = math.ceil(sum(sizes.values()) / run.training.batch)
-    passes = math.ceil(chapter.least_steps / steps_a_pass)
-    return run.replace(training=run.training.replace(epochs=passes)) if passes > run.training.epochs else run
+    (corpus,) = corpora
+    passes = chapter.passes.get(corpus, run.training.epochs)
+    dev_rows = chapter.dev_rows.get(corpus, study.profile.dev_rows)
+    return run.replace(
+        training=run.training.replace(epochs=passes), dev=study.dev(corpus).replace(size=dev_rows)
+    )
 
 
 class Performance(Weighting):
@@ -129,6 +125,7 @@ def claims(cards: Cards) -> list[Replication | None]:
             paper=published_lead,
             cards=[cards[name] for name in ("M+S", "M+S+D", "All4")],
             names=averages,
+            at_chance=[name for name in averages if at_chance(cards, "M+S", name, paper)],
             untestable=_too_small(cards),
         ),
         says(
@@ -137,13 +134,17 @@ def claims(cards: Cards) -> list[Replication | None]:
             names=["DIAG", "ANLI"],
             against=["All4"],
         ),
-        says(
-            "The mixed ensemble beats the single one on IS-SD",
-            methods=["All4+ME"],
-            names=["IS-SD"],
-            against=["All4+SE"],
-        ),
+        _ensembles_claim(cards, paper),
     ]
+
+
+def _ensembles_claim(cards: Cards, paper: pd.DataFrame) -> Replication | None:
+    """Both ensembles are built on "one member", which is the control of their table too."""
+    text = "The mixed ensemble beats the single one on IS-SD"
+    found = claim(text, cards, ["All4+ME"], ["IS-SD"], against=["All4+SE"], paper=paper)
+    if found and at_chance(cards, "one member", "IS-SD", paper):
+        return replace(found, at_chance=["IS-SD"])
+    return found
 
 
 def _too_small(cards: Cards) -> str:
