@@ -1,30 +1,36 @@
 """The default checker beside other recipes, on dev rows: `python benchmarks/checker.py FOLDER [RECIPE...]`.
 
-Each recipe changes one thing. RAGTruth's rows are the fifth of its dev documents that training holds out.
-A recipe takes over an hour on one core. Its model and its figures stay in FOLDER.
+A recipe takes from five minutes to an hour on one core. Its model and its predictions stay in FOLDER, and the
+table has every recipe that is there.
 """
 
-import json
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
-from unittest.mock import patch
 
 import pandas as pd
 import typer
-from sklearn.metrics import roc_auc_score
 
 import nlikit
-from nlikit.checking import windows
+from nlikit.checking.examples import claim_pairs
+from nlikit.checking.fitting import always_fits
+from nlikit.checking.judge import Reader
 from nlikit.checking.reading import Reading
+from nlikit.checking.windows import FOR_TRAINING
 from nlikit.data.corpora import Corpora
 from nlikit.data.documents import held_out
+from nlikit.data.evalset import EvalSet, premise_hashes
+from nlikit.data.pairs import sample
 from nlikit.models.load import load_classifier
+from nlikit.report.prose import signed
+from nlikit.scoring.comparison import change
+from nlikit.scoring.entailed import auroc
+from nlikit.scoring.scores import Estimate, Scored, mean_of
 
 # As in the Makefile's `checker`.
 DEFAULT: dict[str, Any] = {
-    "model": "MoritzLaurer/deberta-v3-base-zeroshot-v2.0",
+    "model": "MoritzLaurer/deberta-v3-base-zeroshot-v2.0@8e7e5af5983a0ddb1a5b45a38b129ab69e2258e8",
     "train": ["ragtruth/dev", "vitaminc"],
-    "dev": ["ragtruth/dev", "wice/dev"],
     "limit": 1500,
     "adapter": True,
     "frozen_layers": 8,
@@ -32,73 +38,123 @@ DEFAULT: dict[str, Any] = {
     "batch": 16,
     "checks": 1,
 }
+SHORT = DEFAULT | {"epochs": 0.25}
 RECIPES: dict[str, dict[str, Any]] = {
-    "default": {},
-    "second-seed": {"seed": 1},
-    "untrained": {"epochs": 0},
-    "ragtruth-alone": {"train": ["ragtruth/dev"]},
-    "with-factcg": {"train": ["ragtruth/dev", "vitaminc", "factcg"]},
-    "product-of-experts": {"debias": "product"},
-    "three-way-base": {"model": "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"},
-    "whole-layers": {"adapter": False},
-    "adapter-on-every-layer": {"frozen_layers": None},
-    "wider-window": {"window": windows.WindowSize(4, 1100)},
+    "untrained": DEFAULT | {"epochs": 0},
+    "shipped": DEFAULT | {"model": "default", "epochs": 0},
+    "second-seed": DEFAULT | {"seed": 1},
+    "short": SHORT,
+    "ragtruth-alone": SHORT | {"train": ["ragtruth/dev"]},
+    "with-factcg": SHORT | {"train": ["ragtruth/dev", "vitaminc", "factcg"]},
+    "product-of-experts": SHORT | {"debias": "product"},
+    "three-way-base": SHORT | {"model": "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"},
+    "whole-layers": SHORT | {"adapter": False},
 }
+FALSE_ALARMS = 0.2
 
 
+@cache
+def held_out_answers() -> pd.DataFrame:
+    """The fifth of RAGTruth's dev documents that the default checker's training holds out."""
+    ragtruth = Corpora().load("ragtruth", "dev")
+    return ragtruth[held_out(ragtruth)]
+
+
+def held_out_claims() -> pd.DataFrame:
+    """Every unsupported claim of the held-out answers beside its window, and as many supported ones a task.
+
+    They tell two recipes apart better than whole answers do, at a fifth of the cost.
+    """
+    reader = Reader(always_fits, [FOR_TRAINING])
+    claims = pd.concat(
+        claim_pairs(answers, reader, None).assign(task=task, source=source)
+        for (task, source), answers in held_out_answers().groupby(["task_type", "source_id"])
+    )
+    kept = []
+    for _, of_task in claims.groupby("task"):
+        is_supported = of_task.label.eq("entailment")
+        kept += [of_task[~is_supported], sample(of_task[is_supported], (~is_supported).sum())]
+    return pd.concat(kept, ignore_index=True)
+
+
+@cache
 def dev_sets() -> dict[str, pd.DataFrame]:
     corpora = Corpora()
-    ragtruth = corpora.load("ragtruth", "dev")
-    tasks = dict(list(ragtruth[held_out(ragtruth)].groupby("task_type")))
-    others = {"WiCE": "wice", "QAGS": "qags", "FEVER-Sym": "fever_symmetric"}
-    return {name: corpora.load(corpus, "dev") for name, corpus in others.items()} | tasks
+    return {
+        "WiCE": sample(corpora.load("wice", "dev"), 200),
+        "QAGS": sample(corpora.load("qags", "dev"), 120),
+        "RAGTruth": held_out_claims(),
+        "FEVER-Sym": sample(corpora.load("fever_symmetric", "dev"), 300),
+    }
 
 
 def trained(recipe: dict[str, Any], folder: Path) -> str:
     if not recipe["epochs"]:
         return recipe["model"]
-    with patch.object(windows, "FOR_TRAINING", recipe.pop("window", windows.FOR_TRAINING)):
-        nlikit.train(out=folder, overwrite=True, **recipe)
+    # The table sets its own thresholds, so training need not score more than one of the held-out answers.
+    answers = held_out_answers()
+    nlikit.train(out=folder, overwrite=True, dev=answers[:1], test=answers[1:], **recipe)
     return str(folder)
 
 
 def predictions(model: str) -> pd.DataFrame:
     classifier = load_classifier(model)
+    classifier.network.model.config.trained_window = list(FOR_TRAINING)
+    # What frozen layers compute is kept on disk, so recipes with the same base model share that work.
+    classifier.network.freeze(DEFAULT["frozen_layers"])
     tables = [
-        Reading("claims")
-        .predict(classifier, rows)
-        .assign(set=name, faithful=rows.label.eq("entailment").array)
+        Reading("whole" if name == "RAGTruth" else "claims").predict(classifier, rows).assign(set=name)
         for name, rows in dev_sets().items()
     ]
-    return pd.concat(tables)[["set", "faithful", "prediction", "entailment"]]
+    return pd.concat(tables)[["set", "prediction", "entailment"]]
 
 
-def figures(table: pd.DataFrame) -> dict[str, float]:
-    table = table.assign(flagged=table.prediction.ne("entailment"))
-    answers, fever = table[table.set != "FEVER-Sym"], table[table.set == "FEVER-Sym"]
-    shares = {name: roc_auc_score(rows.faithful, rows.entailment) for name, rows in answers.groupby("set")}
-    shares["mean"] = sum(shares.values()) / len(shares)
-    prose, wice = answers[answers.set.isin(["Summary", "QA"])], answers[answers.set == "WiCE"]
-    shares["WiCE balanced"] = (wice.flagged != wice.faithful).groupby(wice.faithful).mean().mean()
-    shares["faithful flagged"] = prose.flagged[prose.faithful].mean()
-    shares["faulty caught"] = prose.flagged[~prose.faithful].mean()
-    shares["refuted passed"] = 1 - fever.flagged[~fever.faithful].mean()
-    for verdict, is_given in [
-        ("contradicted", answers.prediction == "contradiction"),
-        ("unsupported", answers.flagged & (answers.prediction != "contradiction")),
-    ]:
-        shares[f"faulty if {verdict}"] = 1 - answers.faithful[is_given].mean()
-    return {name: round(100 * float(share), 1) for name, share in shares.items()}
+def aurocs(table: pd.DataFrame) -> dict[str, Estimate]:
+    found = {}
+    for name in ("WiCE", "QAGS", "RAGTruth"):
+        rows = dev_sets()[name]
+        rows = rows.assign(source_premise=premise_hashes(rows.get("source", rows.premise).astype("str")))
+        found[name] = auroc(Scored(EvalSet(name, rows, "official", len(rows)), [table[table.set == name]]))
+    return found | {"mean": mean_of(list(found.values()))}
+
+
+def verdict_rates(table: pd.DataFrame) -> dict[str, float]:
+    """At the threshold that flags `FALSE_ALARMS` of the supported rows, those of FEVER-Symmetric aside."""
+    is_faulty = pd.concat(dev_sets().values()).label.ne("entailment").to_numpy()
+    is_fever = table.set == "FEVER-Sym"
+    is_flagged = table.entailment < table.entailment[~is_fever & ~is_faulty].quantile(FALSE_ALARMS)
+    is_contradicted = table.prediction == "contradiction"
+    shares = {
+        "refuted passed": (~is_flagged)[is_fever & is_faulty],
+        "faulty if contradicted": pd.Series(is_faulty)[~is_fever & is_flagged & is_contradicted],
+        "faulty if unsupported": pd.Series(is_faulty)[~is_fever & is_flagged & ~is_contradicted],
+    }
+    return {name: 100 * rows.mean() for name, rows in shares.items()}
+
+
+def control_of(name: str) -> str:
+    """A variant of the short recipe is set against that, and the others against the untrained model."""
+    return "short" if name != "short" and RECIPES[name]["epochs"] == SHORT["epochs"] else "untrained"
+
+
+def comparison(folder: Path) -> pd.DataFrame:
+    tables = {name: pd.read_csv(path) for name in RECIPES if (path := folder / f"{name}.csv").exists()}
+    estimates = {name: aurocs(table) for name, table in tables.items()}
+    rows = {}
+    for name, table in tables.items():
+        rows[name] = {title: one.score for title, one in estimates[name].items()} | verdict_rates(table)
+        if (control := control_of(name)) != name and control in tables:
+            gain = change(estimates[control]["mean"], estimates[name]["mean"])
+            rows[name] |= {"change in the mean": signed(gain), "against": control}
+    return pd.DataFrame.from_dict(rows, orient="index").round(1)
 
 
 def main(folder: Path, recipes: Annotated[list[str] | None, typer.Argument()] = None) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
     for name in recipes or RECIPES:
-        table = predictions(trained(DEFAULT | RECIPES[name], folder / name))
-        folder.mkdir(parents=True, exist_ok=True)
-        table.to_csv(folder / f"{name}.csv", index=False)
-        (folder / f"{name}.json").write_text(json.dumps(figures(table)))
-    rows = {path.stem: json.loads(path.read_bytes()) for path in sorted(folder.glob("*.json"))}
-    print(pd.DataFrame(rows).T.to_string())
+        if not (path := folder / f"{name}.csv").exists():
+            predictions(trained(RECIPES[name], folder / name)).to_csv(path, index=False)
+    print(comparison(folder).to_string(na_rep=""))
 
 
 if __name__ == "__main__":
