@@ -63,7 +63,7 @@ def held_out_answers() -> pd.DataFrame:
 def held_out_claims() -> pd.DataFrame:
     """Every unsupported claim of the held-out answers beside its window, and as many supported ones a task.
 
-    They tell two recipes apart better than whole answers do, at a fifth of the cost.
+    Whole answers would cost several times as much to score, since most of their claims are supported.
     """
     reader = Reader(always_fits, [FOR_TRAINING])
     claims = pd.concat(

@@ -90,7 +90,7 @@ profile:
   merge:
     learner: RoBERTa-corpora
     rows: {DNLI: 4400, ANLI: 2864, SNLI: 9660, MNLI: 6900}  # 1.8% of each
-    passes: {DNLI: 10, ANLI: 6, MNLI: 3}  # Chosen on dev rows, so that each of them is learnt alone.
+    passes: {DNLI: 10, ANLI: 6, MNLI: 3}  # With fewer, DNLI or ANLI alone is not learnt on dev rows.
     dev_rows: {DNLI: 3200, ANLI: 3200}
     test_rows: {ANLI: 3200}
     independent_rows: 500
