@@ -186,6 +186,7 @@ def test_without_its_question_nothing_can_support_a_bare_answer(answer):
     ("text", "reason"),
     [
         ("Sure!", "greeting"),
+        ("I am able to answer the question.", "greeting"),
         ("Let me know if you need more.", "greeting"),
         ("I'm sorry, but I couldn't find that in the documents.", "refusal"),
         ("The provided context does not mention the fare.", "refusal"),

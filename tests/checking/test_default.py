@@ -39,6 +39,9 @@ def test_it_is_a_small_adapter_on_a_pinned_base():
             "Cafe Rio has parking.",
         ),
         ("The port opened in 1931.", "Sure! It opened in 1931 [1].", "It opened in 1931, and has a cinema."),
+        ("The train leaves at 17:45.", "The train leaves at 5:45 pm.", "The train leaves at 7:45 pm."),
+        ([{"shipped": "2023-09-21"}], "It shipped on September 21, 2023.", "It shipped on August 21, 2023."),
+        ([{"name": "Norvel", "staff": 1240}], "Norvel has 1,240 staff.", "Norvel has 1,420 staff."),
     ],
 )
 def test_it_tells_a_faithful_answer_from_a_faulty_one(checker, documents, true, false):

@@ -102,6 +102,18 @@ def test_each_further_sentence_covers_what_the_others_left_out():
     assert Document([text]).closest("The museum opened in 1931, and entry is free.", 2) == [0, 3]
 
 
+def test_a_hyphen_does_not_hide_the_evidence():
+    record = json.dumps({"WiFi": "free", "review": "It was fine."})
+    assert window([record], "It has Wi-Fi.") == "WiFi: free."
+
+
+def test_figures_are_read_in_the_answers_notation_and_shown_as_they_came():
+    text = "On 2023-09-21 it sold 1240 tickets."
+    (read,) = windows_for(Document([text]), "It sold 1,240 tickets.", [WindowSize(1)], always_fits)
+    assert read.premise == "On 2023-09-21 (September 21, 2023) it sold 1,240 tickets."
+    assert [evidence.text for evidence in read.evidence] == [text]
+
+
 def test_a_window_fills_up_with_short_sentences_and_takes_no_copy():
     passages = ["Cats purr. Dogs bark.", "Dogs bark. Cows moo. Hens cluck."]
     assert window(passages, "Dogs bark, cats purr and cows moo.", 1, 35) == "Cats purr. Dogs bark. Cows moo."

@@ -11,6 +11,7 @@ from scipy.sparse import csc_matrix
 
 from nlikit.checking import english, lists, pronouns
 from nlikit.checking.fitting import Fits, always_fits
+from nlikit.checking.notation import with_times_in_words
 from nlikit.checking.outline import LONGEST_HEADING, Sentence, cut, document_sentences
 from nlikit.data.answers import Passage
 
@@ -20,6 +21,7 @@ _FURTHEST_ANTECEDENT = 4  # sentences
 _NGRAM_SIZES = (3, 5)
 _LENGTH_PENALTY = 0.15
 _WEIGHT_ONCE_COVERED = 0.4
+_HYPHENATED = regex.compile(r"\b\p{L}++(?:-\p{L}++)+")
 
 
 class Evidence(NamedTuple):
@@ -109,7 +111,8 @@ class Document:
 
         With a `passage`, they are all from that one.
         """
-        has = self._has[:, sorted(self._columns[gram] for gram in _ngrams(claim) if gram in self._columns)]
+        grams = _ngrams(" ".join([claim, *self._without_hyphens(claim)]))
+        has = self._has[:, sorted(self._columns[gram] for gram in grams if gram in self._columns)]
         weights = np.log((len(self.sentences) + 1) / (has.getnnz(axis=0) + 0.5))
         has = has.tocsr()
         is_free = self._is_first.copy() if passage is None else self._passages == passage
@@ -121,6 +124,11 @@ class Document:
             is_free[best] = False
             weights[has.indices[has.indptr[best] : has.indptr[best + 1]]] *= _WEIGHT_ONCE_COVERED
         return chosen
+
+    def _without_hyphens(self, claim: str) -> list[str]:
+        """The words of `claim` that the document writes as one, like "WiFi" for "Wi-Fi"."""
+        joined = [word.replace("-", "") for word in _HYPHENATED.findall(claim)]
+        return [word for word in joined if self.coverage(word) == 1]
 
     def coverage(self, claim: str) -> float:
         """The share of the n-grams of `claim` that stand anywhere in the document."""
@@ -171,7 +179,8 @@ def _in_context(sentence: Sentence, title: str) -> _Plain:
     headings = [
         heading for heading in headings if len(heading) <= LONGEST_HEADING or lists.is_scoping(heading)
     ]
-    return _Plain(english.with_stop(text), tuple(dict.fromkeys(filter(None, headings))))
+    text = english.with_stop(with_times_in_words(text))
+    return _Plain(text, tuple(dict.fromkeys(filter(None, headings))))
 
 
 def _under_headings(sentences: Sequence[_Plain]) -> Iterator[str]:

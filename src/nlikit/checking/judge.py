@@ -94,16 +94,19 @@ class Reader:
 
 
 class Judge:
-    """`model`, which may be an ensemble, finds a claim entailed from a support of `threshold`."""
+    """`model`, which may be an ensemble, finds a claim entailed from a support of `threshold`.
 
-    def __init__(self, model: Model, threshold: float) -> None:
+    It reads windows of these `sizes`, by default those that suit the way it was trained.
+    """
+
+    def __init__(self, model: Model, threshold: float, sizes: Sequence[WindowSize] = ()) -> None:
         self.model, self.threshold = model, threshold
         first = classifiers_in(model)[0]
         self.labels = first.labels
         # An ensemble's members all read the same windows.
         trained = first.network.trained_window
-        sizes = [WindowSize(*trained)] if trained else FOR_SENTENCE_PAIRS
-        self.reader = Reader(fits_of(model), sizes)
+        suitable = [WindowSize(*trained)] if trained else FOR_SENTENCE_PAIRS
+        self.reader = Reader(fits_of(model), sizes or suitable)
 
     def claims(
         self, answers: Sequence[Answer], citations: bool = False, are_pairs: bool = False

@@ -115,6 +115,7 @@ _GREETING = _pattern(
     r"(?:please )?(?:feel free|don't hesitate|do not hesitate) to (?:ask|reach|let|contact (?:us|me))\b",
     r"(?:I'd be |I would be |I'm |I am |I'll be )?(?:happy|glad|here) to (?:help|assist|answer)\b",
     r"I(?: can| will|'ll) (?:certainly |definitely )?(?:help|assist)\b",
+    r"I(?: can|'m able to| am able to) answer (?:the|this|that|your) question\W*$",
     r"(?:let me|let's|I'll|I will) (?:explain|check|look|summari[sz]e|break|help|walk|take|go|see|answer)\b",
     r"(?:if|should) you (?:have|need|want|would like|'d like|require) (?:\w+ ){0,3}"
     r"(?:questions?|help|assistance|information|details?|clarification|anything)\b"

@@ -17,7 +17,7 @@ from nlikit.scoring.predictions import check_threshold, with_threshold
 from nlikit.spec import Spec
 
 # Raise this whenever a change to this package would give another result.
-VERSION = 2
+VERSION = 3
 THRESHOLD = 0.5
 # A shorter pair is simply asked, so that cached answers need no tokeniser.
 _SELDOM_TOO_LONG = 1000

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from nlikit.checking.evidence import Document, Evidence
 from nlikit.checking.fitting import Fits
 from nlikit.checking.located import Span
+from nlikit.checking.notation import with_numbers_as_in
 
 _MOST_SENTENCES = 24
 
@@ -63,14 +64,15 @@ def windows_for(
     counts = [max(size.sentences, sum(length <= size.characters for length in lengths)) for size in sizes]
 
     most = min(max(counts), len(closest))
-    while most and not fits([_window(document, closest[:most]).premise], [claim])[0]:
+    while most and not fits([_window(document, claim, closest[:most]).premise], [claim])[0]:
         most -= 1
     if not most:
-        return [_window(document, closest[:1], bare=True)]
-    return [_window(document, closest[:count]) for count in sorted({min(count, most) for count in counts})]
+        return [_window(document, claim, closest[:1], bare=True)]
+    fitting = sorted({min(count, most) for count in counts})
+    return [_window(document, claim, closest[:count]) for count in fitting]
 
 
-def _window(document: Document, closest: Sequence[int], bare: bool = False) -> Window:
+def _window(document: Document, claim: str, closest: Sequence[int], bare: bool = False) -> Window:
     numbers = closest if bare else document.with_antecedents(closest)
     sentences = document.sentences
     beside = {number for number in numbers if sentences[number].passage == sentences[closest[0]].passage}
@@ -79,8 +81,9 @@ def _window(document: Document, closest: Sequence[int], bare: bool = False) -> W
         first -= 1
     while last + 1 in beside:
         last += 1
+    premise = document.bare_premise(closest[0]) if bare else document.premise(numbers)
     return Window(
-        premise=document.bare_premise(closest[0]) if bare else document.premise(numbers),
+        premise=with_numbers_as_in(claim, premise),
         evidence=[sentences[number] for number in numbers],
         place=closest[0] + 1,
         sentences=len(sentences),
