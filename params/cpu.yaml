@@ -134,7 +134,6 @@ profile:
     model: cross-encoder/nli-MiniLM2-L6-H768
     more_models: [MoritzLaurer/deberta-v3-base-zeroshot-v2.0]
     checker: default
-    test_rows: {RAGTruth-Summary: 240, RAGTruth-Data2txt: 90, ContractNLI: 170}
+    test_rows: {ContractNLI: 170}
     dev_rows: {RAGTruth-Summary: 80, RAGTruth-QA: 80, RAGTruth-Data2txt: 40, ContractNLI: 150}
-    step_rows: &few {WiCE: 100, QAGS: 80, RAGTruth-Summary: 30, RAGTruth-QA: 30, RAGTruth-Data2txt: 20, ContractNLI: 50}
-    scheme_rows: *few
+    scheme_rows: {WiCE: 100, QAGS: 80, RAGTruth-Summary: 30, RAGTruth-QA: 30, RAGTruth-Data2txt: 20, ContractNLI: 50}

@@ -20,7 +20,7 @@ from nlikit.checking.located import Span
 from nlikit.checking.reading import THRESHOLD, ReadsClaims
 from nlikit.checking.sentences import sentence_spans
 from nlikit.checking.support import judge_windows
-from nlikit.checking.windows import windows_for
+from nlikit.checking.windows import FOR_TRAINING, windows_for
 from nlikit.data.answers import answers_in
 from nlikit.data.benchmark import RECIPES
 from nlikit.data.evalset import DOCUMENTS, RAGTRUTH
@@ -47,8 +47,7 @@ ANSWER_SETS = ("WiCE", "QAGS", *RAGTRUTH)
 class DocumentsChapter(Section):
     """`model` is a small NLI model, and `checker` one that was trained on answers from one of `more_models`.
 
-    The checker and the shortcuts are scored on `test_rows`. The steps from `model` to the checker are
-    compared on `step_rows`, by default the same, and the published schemes on `scheme_rows`.
+    They and the shortcuts are scored on `test_rows`, and the published schemes on `scheme_rows`.
     """
 
     model: str
@@ -56,7 +55,6 @@ class DocumentsChapter(Section):
     checker: str | None = None
     test_rows: dict[str, Size] = Field(default_factory=dict)
     dev_rows: dict[str, Size] = Field(default_factory=dict)
-    step_rows: dict[str, Size] | None = None
     scheme_rows: dict[str, Size] = Field(default_factory=dict)
 
 
@@ -100,7 +98,7 @@ class UsualLabel(Predictor):
         return _Scorer(lambda pairs: pairs.hypothesis.map(shares).fillna(shares.mean()))
 
 
-# Four ways to read a document with one model
+# Five ways to read a document with one model
 
 _UNFINISHED = r"(?:,| (?:an?|the|of|in|on|at|to|by|for|from|with|and|or|is|are|was|were))[ \r]*"
 _NO_ITEM = r"[ \t]*(?!\w{1,2}[.)]\s)"
@@ -138,6 +136,12 @@ def as_written(classifier: Classifier, pairs: pd.DataFrame) -> list[float]:
     return pd.Series(supports).groupby(owners).min().reindex(range(len(pairs)), fill_value=1).tolist()
 
 
+def in_one_window(classifier: Classifier, pairs: pd.DataFrame) -> list[float]:
+    """The support of each answer in `pairs`, if the model reads the window that a checker is trained on."""
+    judge = Judge(classifier, THRESHOLD, [FOR_TRAINING])
+    return [judge.answer(claims).support for claims in judge.claims(list(answers_in(pairs)))]
+
+
 def _sentences(text: str) -> list[str]:
     """The published schemes know no markup. A line ends a sentence, unless it was plainly wrapped."""
     sentences = []
@@ -169,11 +173,11 @@ class Reading(Predictor, ReadsClaims):
     """`reader`, given documents by a `scheme`. Its predictions have the `tokens` of a row, on average."""
 
     reader: Predictor
-    scheme: Literal["evidence", "as written", "sentences", "chunks"] = "evidence"
+    scheme: Literal["evidence", "as written", "one window", "sentences", "chunks"] = "evidence"
 
     @property
     def reads_claims(self) -> bool:
-        return self.scheme in ("evidence", "as written")
+        return self.scheme in ("evidence", "as written", "one window")
 
     def model(self, study: Results) -> Classifier:
         classifier = self.reader.loaded(study)
@@ -185,6 +189,8 @@ class Reading(Predictor, ReadsClaims):
         classifier, pairs = _Metered(self.model(study)), rows.load(study)
         if self.scheme == "as written":
             table = _Scorer(partial(as_written, classifier)).predict(pairs)
+        elif self.scheme == "one window":
+            table = _Scorer(partial(in_one_window, classifier)).predict(pairs)
         elif self.scheme == "evidence":
             table = reading.Reading("claims").predict(classifier, pairs)[["prediction", "entailment"]]
             said = table.prediction.where(table.prediction == "entailment", "non-entailment")
