@@ -1,7 +1,7 @@
 """The default checker beside other recipes, on dev rows: `python benchmarks/checker.py FOLDER [RECIPE...]`.
 
-A recipe takes from five minutes to an hour on one core. Its model and its predictions stay in FOLDER, and the
-table has every recipe that is there.
+A recipe takes from five minutes to an hour on one core. Its model stays in FOLDER, and is trained again only
+if you delete it there.
 """
 
 from functools import cache
@@ -91,9 +91,11 @@ def dev_sets() -> dict[str, pd.DataFrame]:
 def trained(recipe: dict[str, Any], folder: Path) -> str:
     if not recipe["epochs"]:
         return recipe["model"]
+    if folder.exists():
+        return str(folder)
     # The table sets its own thresholds, so training need not score more than one of the held-out answers.
     answers = held_out_answers()
-    nlikit.train(out=folder, overwrite=True, dev=answers[:1], test=answers[1:], **recipe)
+    nlikit.train(out=folder, dev=answers[:1], test=answers[1:], **recipe)
     return str(folder)
 
 
@@ -106,7 +108,7 @@ def predictions(model: str) -> pd.DataFrame:
         Reading("whole" if name == "RAGTruth" else "claims").predict(classifier, rows).assign(set=name)
         for name, rows in dev_sets().items()
     ]
-    return pd.concat(tables)[["set", "prediction", "entailment"]]
+    return pd.concat(tables, ignore_index=True)[["set", "prediction", "entailment"]]
 
 
 def aurocs(table: pd.DataFrame) -> dict[str, Estimate]:
@@ -137,8 +139,7 @@ def control_of(name: str) -> str:
     return "short" if name != "short" and RECIPES[name]["epochs"] == SHORT["epochs"] else "untrained"
 
 
-def comparison(folder: Path) -> pd.DataFrame:
-    tables = {name: pd.read_csv(path) for name in RECIPES if (path := folder / f"{name}.csv").exists()}
+def comparison(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
     estimates = {name: aurocs(table) for name, table in tables.items()}
     rows = {}
     for name, table in tables.items():
@@ -151,10 +152,8 @@ def comparison(folder: Path) -> pd.DataFrame:
 
 def main(folder: Path, recipes: Annotated[list[str] | None, typer.Argument()] = None) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    for name in recipes or RECIPES:
-        if not (path := folder / f"{name}.csv").exists():
-            predictions(trained(RECIPES[name], folder / name)).to_csv(path, index=False)
-    print(comparison(folder).to_string(na_rep=""))
+    tables = {name: predictions(trained(RECIPES[name], folder / name)) for name in recipes or RECIPES}
+    print(comparison(tables).to_string(na_rep=""))
 
 
 if __name__ == "__main__":
