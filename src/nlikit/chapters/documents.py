@@ -13,7 +13,6 @@ from pydantic import Field
 from sentencex import get_sentence_boundaries
 
 from nlikit.checking import reading
-from nlikit.checking.checked import checked
 from nlikit.checking.evidence import Document
 from nlikit.checking.fitting import cut_to_fit
 from nlikit.checking.judge import Judge
@@ -218,9 +217,7 @@ class Pointing(Step):
     def compute(self, study: Results) -> pd.DataFrame:
         rows, classifier = self.rows.load(study), self.model.model(study)
         marked = study.corpora.load(*RECIPES[self.rows.name].parts[0].split("/")).iloc[rows.source_row]
-        judge = Judge(classifier, THRESHOLD)
-        judged = zip(rows.hypothesis, judge.claims(list(answers_in(rows))), strict=True)
-        answers = [checked(text, claims, judge.answer(claims)) for text, claims in judged]
+        answers = reading.Reading("claims").check(classifier, list(answers_in(rows)), citations=False)
         outcomes = []
         for row, document, answer in zip(marked.itertuples(), rows.source_premise, answers, strict=True):
             claims = [sentence for sentence in answer.sentences if sentence.evidence]

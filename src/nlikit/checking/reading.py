@@ -58,12 +58,17 @@ class Reading:
             return self._by_claims_if_long(model, pairs)
         return self._whole(model, pairs)
 
-    def check(self, model: Classifier, answers: Sequence[Answer]) -> list[CheckedAnswer]:
-        """For each of `answers`, whether `model` finds each sentence supported, and on what evidence."""
+    def check(
+        self, model: Classifier, answers: Sequence[Answer], citations: bool = True
+    ) -> list[CheckedAnswer]:
+        """For each of `answers`, whether `model` finds each sentence supported, and on what evidence.
+
+        With `citations`, each claim is also read against every passage that it cites.
+        """
         if "entailment" not in model.labels:
             raise InputError("This model only finds contradictions, and cannot say that a text is supported.")
         judge = Judge(model, self.claim_threshold)
-        judged = zip(answers, judge.claims(answers, citations=True), strict=True)
+        judged = zip(answers, judge.claims(answers, citations), strict=True)
         return [checked(answer.text, claims, judge.answer(claims)) for answer, claims in judged]
 
     def to_json(self) -> dict[str, Any]:
