@@ -26,10 +26,8 @@ PRONOUNS = word_set("i you he she it we they there")
 NUMBERS = word_set("one two three four five six seven eight nine ten eleven twelve twenty hundred thousand")
 QUESTION_WORDS = word_set("what which who whom whose when where why how")
 FUNCTION_WORDS = AUXILIARIES | DETERMINERS | PREPOSITIONS | CONJUNCTIONS | PRONOUNS | {"not"}
-DATES = word_set(
-    "monday tuesday wednesday thursday friday saturday sunday january february march april may june july "
-    "august september october november december"
-)
+MONTHS = "January February March April May June July August September October November December"
+DATES = word_set(f"monday tuesday wednesday thursday friday saturday sunday {MONTHS.lower()}")
 
 _WORD = regex.compile(r"[$€£]?\w+(?:[-'’.,:/]\w+)*%?")
 _CONTRACTION = regex.compile(r"(?i)\w+n['’]t|\w+['’](?:re|ve|ll|m)|(?:it|that|there|here|he|she|what)['’]s")

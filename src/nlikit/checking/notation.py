@@ -4,7 +4,8 @@ from decimal import Decimal
 
 import regex
 
-_MONTHS = "January February March April May June July August September October November December"
+from nlikit.checking.english import MONTHS
+
 _YEAR = r"(?P<year>[12]\d{3})"
 _MONTH = r"(?P<month>0?[1-9]|1[0-2])"
 _DAY = r"(?P<day>0?[1-9]|[12]\d|3[01])"
@@ -53,7 +54,7 @@ def with_numbers_as_in(claim: str, evidence: str) -> str:
 
 
 def _date(moment: regex.Match) -> str:
-    month = _MONTHS.split()[int(moment["month"]) - 1]
+    month = MONTHS.split()[int(moment["month"]) - 1]
     return f"{month} {int(moment['day'])}, {moment['year']}"
 
 
